@@ -1,0 +1,38 @@
+"""From a numerical-relativity catalog to a gravitational-wave posterior: read, audit, build, infer.
+
+The public names are imported on first use, so that `import wavesmith` and `--help` stay instant.
+"""
+
+from importlib import import_module
+from typing import Any
+
+__version__ = "0.1.0"
+
+_HOME_OF = {
+    "InputError": "errors",
+    "Catalog": "catalog.collection",
+    "Run": "catalog.run",
+    "open_catalog": "catalog.opening",
+    "open_run": "catalog.opening",
+    "write_stand_in": "catalog.standin.writer",
+    "mismatch": "waveform.overlap",
+    "audit": "checks.auditing",
+    "Model": "surrogate.model",
+    "load_model": "surrogate.model_file",
+    "build": "workflows.building",
+    "Result": "inference.result",
+    "infer": "inference.analysis",
+    "load_result": "inference.result",
+}
+
+__all__ = list(_HOME_OF)
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOME_OF:
+        raise AttributeError(f"module 'wavesmith' has no attribute {name!r}")
+    return getattr(import_module(f"wavesmith.{_HOME_OF[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted(__all__)

@@ -1,0 +1,3 @@
+from wavesmith.cli import main
+
+main()

@@ -1,0 +1,58 @@
+"""A set of simulations."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from wavesmith.catalog.run import Run
+from wavesmith.errors import InputError
+from wavesmith.waveform.modes import Mode
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Catalog:
+    runs: tuple[Run, ...]
+    path: Path | None = None
+
+    def __iter__(self) -> Iterator[Run]:
+        return iter(self.runs)
+
+    def __len__(self) -> int:
+        return len(self.runs)
+
+    def __getitem__(self, key: int | str) -> Run:
+        """A run by its position or its name."""
+        if not isinstance(key, str):
+            return self.runs[key]
+        if key not in self.names:
+            raise InputError(f"{self.title} has no run named {key!r}. Its runs: {abridged(self.names)}.")
+        return self.runs[self.names.index(key)]
+
+    def __repr__(self) -> str:
+        return f"Catalog({self.title!r}, {len(self)} runs{', synthetic' if self.synthetic else ''})"
+
+    @property
+    def title(self) -> str:
+        return str(self.path) if self.path else "the catalog"
+
+    @property
+    def names(self) -> list[str]:
+        return [run.name for run in self]
+
+    @property
+    def synthetic(self) -> bool:
+        return any(run.synthetic for run in self)
+
+    @property
+    def shared_modes(self) -> list[Mode]:
+        return sorted(set.intersection(*(set(run.modes) for run in self))) if self.runs else []
+
+    def without(self, *names: str) -> "Catalog":
+        """The same catalog, less those runs."""
+        unwanted = {self[name].name for name in names}
+        return replace(self, runs=tuple(run for run in self if run.name not in unwanted))
+
+
+def abridged(names: list[str], most: int = 8) -> str:
+    """Names for a message, cut short where there are many."""
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

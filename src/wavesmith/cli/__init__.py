@@ -1,0 +1,39 @@
+"""The command line: argument parsing and terminal output only, one module for each command.
+
+Commands import the library inside their bodies, so that `--help` stays instant.
+"""
+
+import sys
+
+import typer
+
+from wavesmith import __version__
+from wavesmith.cli import audit, info
+from wavesmith.errors import InputError
+
+app = typer.Typer(
+    add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
+)
+for module in (info, audit):
+    app.add_typer(module.commands)
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(f"wavesmith {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: bool = typer.Option(False, "--version", callback=_show_version, is_eager=True, help="Show it."),
+) -> None:
+    """From a numerical-relativity catalog to a gravitational-wave posterior."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="wavesmith")
+    except InputError as error:
+        print(f"error: {error}", file=sys.stderr)
+        sys.exit(2)

@@ -1,0 +1,5 @@
+"""`wavesmith audit`."""
+
+import typer
+
+commands = typer.Typer()

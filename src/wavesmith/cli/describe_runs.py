@@ -1,0 +1,56 @@
+"""Terminal descriptions of runs and catalogs."""
+
+from wavesmith.catalog.collection import Catalog, abridged
+from wavesmith.catalog.parameters import varying_columns
+from wavesmith.catalog.radius import radius_spread
+from wavesmith.catalog.run import Run
+from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_table
+from wavesmith.waveform.modes import label, labels
+
+_CODE_UNITS = "code units: give adm_mass before building"
+
+
+def print_run(run: Run) -> None:
+    print(f"Run {run.name}")
+    rows = [
+        ("quantity", run.quantity),
+        ("units", "M" if run.units == "M" else _CODE_UNITS),
+        ("times", f"{run.times[0]:g} to {run.times[-1]:g}, {len(run.times)} samples"),
+        ("modes", labels(run.modes)),
+        ("dominant mode", f"{label(run.dominant_mode)}, loudest near t = {run.merger().time:.0f}"),
+        ("mirrored", "yes: its phase rose with time" if run.mirrored else "no"),
+        *_radius_rows(run),
+        *((name, str(value)) for name, value in {**run.parameters, **run.metadata}.items()),
+    ]
+    print_table(rows)
+    if run.synthetic:
+        print(SYNTHETIC_NOTICE)
+
+
+def print_catalog(catalog: Catalog) -> None:
+    print(f"Catalog {catalog.title}")
+    unscaled = [run.name for run in catalog if run.units == "code"]
+    rows = [
+        ("runs", f"{len(catalog)}: {abridged(catalog.names)}"),
+        ("quantity", ", ".join(sorted({run.quantity for run in catalog}))),
+        ("units", f"{_CODE_UNITS} ({abridged(unscaled)})" if unscaled else "M"),
+        ("shared modes", labels(catalog.shared_modes) or "none"),
+        ("mirrored runs", str(sum(run.mirrored for run in catalog))),
+        *_radius_rows(catalog[len(catalog) // 2]),
+        *(
+            (name, f"{values.min():g} to {values.max():g}")
+            for name, values in varying_columns(catalog).items()
+        ),
+    ]
+    print_table(rows)
+    if catalog.synthetic:
+        print(SYNTHETIC_NOTICE)
+
+
+def _radius_rows(run: Run) -> list[tuple[str, str]]:
+    if run.radius is None:
+        return []
+    rows = [("radius", f"{run.radius:g}, of {', '.join(f'{radius:g}' for radius in run.radii)}")]
+    if (spread := radius_spread(run)) is not None:
+        rows.append(("spread between radii", f"{spread:.1%} of the amplitude, in {run.name}"))
+    return rows

@@ -1,0 +1,23 @@
+"""Spreading work that releases the interpreter lock (Numba, BLAS, FFTs) over the cores."""
+
+import os
+from collections.abc import Callable, Iterable
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Outcome = TypeVar("Outcome")
+
+_MOST_THREADS = 8  # the tasks are short: more threads only queue for the interpreter lock
+
+
+def thread_count() -> int:
+    """The cores that this process may use, or OMP_NUM_THREADS, which batch systems set."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    asked = os.environ.get("OMP_NUM_THREADS", "")
+    return max(1, min(int(asked) if asked.isdigit() else cores, _MOST_THREADS))
+
+
+def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    with ThreadPoolExecutor(thread_count()) as pool:
+        return list(pool.map(function, items))

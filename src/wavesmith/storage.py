@@ -1,0 +1,72 @@
+"""Writing files so that nothing is lost: not to a failure half-way, and not to a mistyped path.
+
+Every file that wavesmith writes can be recognised as its own, and no other file is ever replaced.
+"""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from typing import Any
+
+from wavesmith import __version__
+from wavesmith.errors import InputError
+
+# How wavesmith's pages, JSON files and models name their maker, within their first bytes.
+_SIGNATURES = (b'<meta name="generator" content="wavesmith', b'"wavesmith_version":', b"wavesmith model\n")
+MODEL_SIGNATURE = _SIGNATURES[-1]
+
+
+def check_replaceable(path: Path) -> None:
+    """Refuse a path that holds something of the user's. Call it before long work, to fail early."""
+    try:
+        if not path.exists():
+            blocker = next(parent for parent in path.absolute().parents if parent.exists())
+            if not blocker.is_dir():
+                raise InputError(f"{blocker}: is a file, so it cannot hold {path.name}. Choose another path.")
+            return
+        with path.open("rb") as file:
+            head = file.read(512)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+    if not any(signature in head for signature in _SIGNATURES):
+        raise InputError(f"{path}: exists, and wavesmith did not write it. Choose another output path.")
+
+
+@contextmanager
+def atomic_write(path: Path) -> Iterator[Path]:
+    """Yield a scratch path beside `path`, which takes its place only once the block has succeeded."""
+    scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            yield scratch
+            with scratch.open("r+b") as written:
+                os.fsync(written.fileno())
+            scratch.replace(path)
+        finally:
+            scratch.unlink(missing_ok=True)
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def write_texts(texts: Mapping[Path, str]) -> None:
+    """Write files that belong together. None is replaced until all are on disk; the first goes last."""
+    with ExitStack() as stack:
+        for path, text in texts.items():
+            stack.enter_context(atomic_write(path)).write_text(text, encoding="utf-8", newline="\n")
+
+
+def json_text(format_version: int, content: Mapping[str, Any]) -> str:
+    signed = {"format_version": format_version, "wavesmith_version": __version__, **content}
+    return json.dumps(signed, indent=2, allow_nan=False) + "\n"
+
+
+def write_json(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
+    check_replaceable(path)
+    write_texts({path: json_text(format_version, content)})
+
+
+def _cannot_write(path: Path, error: OSError) -> InputError:
+    return InputError(f"{path}: cannot be written ({error.strerror or error}). Check the path and the disk.")

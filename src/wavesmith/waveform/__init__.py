@@ -1,0 +1,1 @@
+"""Modes, their conventions, and measurements on them. Nothing here reads or writes a file."""

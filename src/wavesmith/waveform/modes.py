@@ -1,0 +1,59 @@
+"""Spherical-harmonic modes and the package's conventions for them.
+
+`h = h+ - i hx = sum h_lm (-2)Y_lm` and `psi4 = +d2h/dt2`. Time is in M, modes are `r h / M` or
+`r M psi4`, and the phase of (2,2) falls with time.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import Literal
+
+import numpy as np
+
+from wavesmith.arrays import ComplexArray, RealArray
+
+Mode = tuple[int, int]
+Quantity = Literal["psi4", "strain"]
+
+
+def label(mode: Mode) -> str:
+    return f"({mode[0]},{mode[1]})"
+
+
+def labels(modes: Iterable[Mode]) -> str:
+    return " ".join(label(mode) for mode in sorted(modes))
+
+
+def partner(mode: Mode) -> Mode:
+    return (mode[0], -mode[1])
+
+
+def partner_series(mode: Mode, series: ComplexArray) -> ComplexArray:
+    """The (l,-m) mode that symmetry about the orbital plane implies: `(-1)^l conj(l,m)`."""
+    return -np.conj(series) if mode[0] % 2 else np.conj(series)
+
+
+def power(series: ComplexArray) -> RealArray:
+    """The sum of `|series|^2` over the last axis."""
+    return np.vecdot(series, series).real
+
+
+def dominant_mode(powers: Mapping[Mode, float]) -> Mode:
+    """The loudest mode, counted with its -m partner and named by m >= 0 where that is stored."""
+
+    def with_partner(mode: Mode) -> float:
+        return powers[mode] + (powers.get(partner(mode), powers[mode]) if mode[1] else 0.0)
+
+    return max((mode for mode in powers if mode[1] >= 0 or partner(mode) not in powers), key=with_partner)
+
+
+def rotated(mode: Mode, series: ComplexArray, angle_rad: RealArray | float) -> ComplexArray:
+    """A mode after a rotation about z; one angle for each row of `series`."""
+    return series * np.exp(1j * mode[1] * np.asarray(angle_rad))[..., None]
+
+
+def circularity(series: ComplexArray) -> float:
+    """+1 for evenly sampled data whose phase steadily rises, -1 where it falls, 0 for a real series."""
+    spectrum = np.abs(np.fft.fft(series * np.hanning(len(series)))) ** 2
+    signed = np.fft.fftfreq(len(series)) * spectrum
+    total = np.abs(signed).sum()
+    return float(signed.sum() / total) if total > 0 else 0.0
