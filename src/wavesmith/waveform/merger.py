@@ -23,7 +23,7 @@ class Merger:
     """Times are on the series' own axis."""
 
     time: float
-    quiet_time: float  # the quietest moment between the junk and the merger
+    quiet_time: float  # when the junk has died down; the first sample where there is none
     final_level: float  # the envelope at the end of the series, as a share of its peak
     circularity: float  # +1 where the phase rises through the merger, -1 where it falls
 
@@ -47,7 +47,8 @@ def locate_merger(times: RealArray, series: ComplexArray, light_arrives: float |
     # Only a dip behind something louder counts: the silence before the junk arrives does not.
     before = envelope[: peak + 1]
     in_dip = before < 0.5 * np.maximum.accumulate(np.where(np.arange(peak + 1) <= junk_ends, before, 0.0))
-    quiet = int(np.where(in_dip, before, np.inf).argmin())
+    dip = np.where(in_dip, before, np.inf)
+    quiet = int(np.argmax(dip <= 2 * dip.min()))
     return Merger(
         time=float(grid[peak]),
         quiet_time=float(grid[quiet]),
