@@ -3,7 +3,10 @@
 import os
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
 from typing import TypeVar
+
+from threadpoolctl import threadpool_limits
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -21,3 +24,8 @@ def thread_count() -> int:
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+def own_threads() -> AbstractContextManager[object]:
+    """Keep BLAS to one thread: its idle threads spin against ours, and its sums depend on their number."""
+    return threadpool_limits(1, user_api="blas")

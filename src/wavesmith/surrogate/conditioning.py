@@ -1,0 +1,212 @@
+"""Putting a catalog's runs on one time grid, with their peaks at 0 and their junk removed."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wavesmith.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith.catalog.collection import Catalog, abridged
+from wavesmith.catalog.run import Run
+from wavesmith.errors import InputError
+from wavesmith.surrogate.timing import check_window, measure_timings, sample_modes, shared_window
+from wavesmith.waveform.modes import (
+    Mode,
+    Quantity,
+    dominant_mode,
+    label,
+    labels,
+    partner,
+    partner_series,
+    power,
+    rotated,
+)
+from wavesmith.waveform.overlap import mismatch
+from wavesmith.waveform.sampling import even_grid
+
+# Shares of the dominant mode's power.
+_NEGLIGIBLE = 1e-6
+_ASYMMETRY = 1e-4
+_SAME_WAVEFORM = 1e-2  # the mismatch within which two runs at one point agree
+_MOST_VALUES = 200_000_000  # runs x modes x samples; 3 GB
+
+# Gives the model's times from the window that the runs share, and whether they are inspirals.
+GridRule = Callable[[float, float, bool], RealArray]
+
+
+@dataclass(frozen=True, eq=False)
+class TrainingSet:
+    """`modes` has one row for each run. A mode's -m partner is absent where symmetry implies it."""
+
+    names: tuple[str, ...]
+    points: RealArray  # one row for each run, one column for each parameter
+    times: RealArray
+    modes: dict[Mode, ComplexArray]
+    quantity: Quantity
+    dominant: Mode
+    inspiral: bool
+    remarks: tuple[str, ...] = ()
+
+    def subset(self, runs: IndexArray) -> "TrainingSet":
+        return replace(
+            self,
+            names=tuple(self.names[run] for run in runs),
+            points=self.points[runs],
+            modes={mode: rows[runs] for mode, rows in self.modes.items()},
+        )
+
+    def rotated(self, angles_rad: RealArray) -> "TrainingSet":
+        return replace(
+            self, modes={mode: rotated(mode, rows, angles_rad) for mode, rows in self.modes.items()}
+        )
+
+    def only(self, mode: Mode) -> "TrainingSet":
+        return replace(self, modes={mode: self.modes[mode]}, dominant=mode)
+
+    def remarking(self, remark: str) -> "TrainingSet":
+        return replace(self, remarks=(*self.remarks, remark))
+
+
+def condition(
+    catalog: Catalog,
+    parameters: Sequence[str],
+    modes: Sequence[Mode] | None = None,
+    window: tuple[float, float] | None = None,
+    grid: GridRule = lambda start, end, inspiral: even_grid(start, end),
+) -> TrainingSet:
+    """The runs in the order of their parameters, not yet rotated."""
+    check_fit_for_building(catalog)
+    runs = sorted(catalog, key=lambda run: ([run.parameters[name] for name in parameters], run.name))
+    wanted, remarks = _choose_modes(catalog, modes)
+    runs = [_with_both_signs(run, wanted) for run in runs]
+    dominant = dominant_mode({mode: _typical_share(runs, mode) for mode in wanted})
+
+    timings, inspiral = measure_timings(runs, dominant)
+    if window is not None:
+        check_window(runs, timings, window)
+    start, end = window or shared_window(runs, timings, inspiral)
+    if len(runs) * len(wanted) * (end - start) * 2 > _MOST_VALUES:
+        raise InputError(
+            f"{catalog.title}: {len(runs)} runs of {len(wanted)} modes over {end - start:.0f} M are more "
+            f"than {_MOST_VALUES:.0e} values. Choose fewer --modes or a shorter --window."
+        )
+    times = grid(start, end, inspiral)
+
+    signed = sorted({*wanted, *map(partner, wanted)})
+    values = np.empty((len(signed), len(runs), len(times)), complex)
+    for index, (run, timing) in enumerate(zip(runs, timings, strict=True)):
+        values[:, index] = sample_modes(run, signed, timing.peak + np.clip(times, start, end))
+    if runs[0].quantity == "psi4":
+        values[..., (times < start) | (times > end)] = 0
+
+    training = TrainingSet(
+        names=tuple(run.name for run in runs),
+        points=np.array([[run.parameters[name] for name in parameters] for run in runs], dtype=float),
+        times=times,
+        modes=dict(zip(signed, values, strict=True)),
+        quantity=runs[0].quantity,
+        dominant=dominant,
+        inspiral=inspiral,
+        remarks=remarks,
+    )
+    return _without_vanishing(_folded_if_symmetric(training))
+
+
+def check_fit_for_building(catalog: Catalog) -> None:
+    if len(catalog) < 3:
+        raise InputError(f"{catalog.title}: has {len(catalog)} runs to fit. A model needs 3 or more.")
+    if unscaled := [run.name for run in catalog if run.units != "M"]:
+        raise InputError(
+            f"{catalog.title}: {abridged(unscaled)} are in code units. "
+            "Give each run's total mass in an `adm_mass` column of catalog.csv."
+        )
+    if len({run.quantity for run in catalog}) > 1:
+        strain = abridged([run.name for run in catalog if run.quantity == "strain"])
+        raise InputError(f"{catalog.title}: mixes psi4 with strain ({strain}). Keep one of the two.")
+
+
+def merge_repeats(training: TrainingSet) -> TrainingSet:
+    """One row for each point: runs that repeat a point are averaged, provided that they agree."""
+    spread = np.ptp(training.points, axis=0)
+    _, firsts, groups = np.unique(
+        np.round(training.points / spread, 6), axis=0, return_index=True, return_inverse=True
+    )
+    merged = training.subset(firsts) if len(firsts) < len(groups) else training
+    for group in np.flatnonzero(np.bincount(groups) > 1):
+        runs = np.flatnonzero(groups == group)
+        names = " and ".join(training.names[run] for run in runs)
+        rows = training.modes[training.dominant][runs]
+        disagreement = max(mismatch(rows, rows[0]).max(), np.ptp(np.log(power(rows))) ** 2 / 4)
+        if disagreement > _SAME_WAVEFORM:
+            raise InputError(
+                f"{names} have the same parameters but different waveforms. "
+                "Add the parameter that tells them apart, or leave one out with --exclude."
+            )
+        for mode, all_rows in training.modes.items():
+            merged.modes[mode][group] = all_rows[runs].mean(axis=0)
+        merged = merged.remarking(f"{names} have the same parameters and agree, so their mean is fitted.")
+    return merged
+
+
+def _choose_modes(catalog: Catalog, asked: Sequence[Mode] | None) -> tuple[list[Mode], tuple[str, ...]]:
+    """Modes by their m >= 0 names."""
+    stored = {run.name: {(ell, abs(m)) for ell, m in run.modes} for run in catalog}
+    shared, anywhere = set.intersection(*stored.values()), set.union(*stored.values())
+    needed = {(ell, abs(m)) for ell, m in asked or [run.dominant_mode for run in catalog]}
+    for mode in sorted(needed - shared):
+        lacking = abridged([name for name, modes in stored.items() if mode not in modes])
+        raise InputError(
+            f"{catalog.title}: mode {label(mode)} is missing from {lacking}. Leave those runs out with "
+            f"--exclude, or choose --modes from those that all share: {labels(shared) or 'none'}."
+        )
+    if asked:
+        return sorted(needed), ()
+    left_out = anywhere - shared
+    return sorted(shared), (f"Left out {labels(left_out)}, which only some runs hold.",) if left_out else ()
+
+
+def _with_both_signs(run: Run, wanted: list[Mode]) -> Run:
+    modes = {
+        mode: run.modes[mode] if mode in run.modes else partner_series(mode, run.modes[partner(mode)])
+        for mode in {*wanted, *map(partner, wanted)}
+    }
+    return replace(run, modes=modes)
+
+
+def _typical_share(runs: list[Run], mode: Mode) -> float:
+    return float(np.median([run.powers[mode] / (max(run.powers.values()) or 1.0) for run in runs]))
+
+
+def _folded_if_symmetric(training: TrainingSet) -> TrainingSet:
+    modes = training.modes
+    implied = {mode: partner_series(mode, modes[partner(mode)]) for mode in modes if mode[1] > 0}
+    asymmetry = sum(power(modes[mode] - rows) for mode, rows in implied.items())
+    if np.max(asymmetry / power(modes[training.dominant])) > _ASYMMETRY:
+        return training.remarking("The +m and -m modes are not mirror images, so each is fitted.")
+    folded = {mode: (rows + implied.get(mode, rows)) / 2 for mode, rows in modes.items() if mode[1] >= 0}
+    return replace(training, modes=folded)
+
+
+def _without_vanishing(training: TrainingSet) -> TrainingSet:
+    """Zero what symmetry forbids: odd m at equal masses, m != 0 along z, Im of a real mode."""
+    reference = power(training.modes[training.dominant])
+    kept = {}
+    for mode, rows in training.modes.items():
+        share = power(rows) / reference
+        if share.max() < _NEGLIGIBLE:
+            continue
+        rows[(share < _NEGLIGIBLE) & (share < 1e-3 * share.max())] = 0
+        for part in (rows.real, rows.imag):
+            if np.max(power(part) / reference) < min(_ASYMMETRY, 1e-3 * share.max()):
+                part[...] = 0
+        kept[mode] = rows
+    return without_modes(training, set(training.modes) - set(kept), "too weak to tell from noise")
+
+
+def without_modes(training: TrainingSet, unwanted: set[Mode], reason: str) -> TrainingSet:
+    # A mode that stays would otherwise imply its missing partner by symmetry.
+    unwanted = {mode for mode in unwanted if partner(mode) in unwanted or partner(mode) not in training.modes}
+    if not unwanted:
+        return training
+    kept = {mode: rows for mode, rows in training.modes.items() if mode not in unwanted}
+    return replace(training, modes=kept).remarking(f"Left out {labels(unwanted)}: {reason}.")

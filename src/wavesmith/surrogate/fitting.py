@@ -1,0 +1,125 @@
+"""Fitting a prepared catalog by one method, testing the fit, and assembling the `Model`."""
+
+import hashlib
+from collections.abc import Sequence
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+import numpy as np
+
+from wavesmith import __version__
+from wavesmith.arrays import IndexArray, RealArray
+from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.parameters import varying_columns
+from wavesmith.catalog.radius import radius_spread
+from wavesmith.surrogate.auto import fit_auto
+from wavesmith.surrogate.conditioning import TrainingSet, without_modes
+from wavesmith.surrogate.interpolation import interpolate
+from wavesmith.surrogate.model import MASS_PRODUCT, HeldOut, Model, Waveforms
+from wavesmith.surrogate.paper import fit_paper
+from wavesmith.surrogate.settings import NETWORKS, Settings
+from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.trust import lowest_trusted_mf, transform_for
+from wavesmith.surrogate.uncertainty import Process, Uncertainty
+from wavesmith.surrogate.validation import hold_out, splits_for, noise_modes
+from wavesmith.waveform.modes import power
+
+
+def fit_subsets(
+    training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray], settings: Settings
+) -> Sequence[Waveforms]:
+    if settings.method == "auto":
+        return [fit.waveforms for fit in fit_auto(training, space, subsets)]
+    return fit_paper(training, space, subsets, settings)
+
+
+def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, settings: Settings) -> Model:
+    everything = np.arange(len(training.points))
+    splits = splits_for(len(everything), slow_to_fit=settings.method in NETWORKS)
+    subsets = [everything] + [split.fitted for split in splits]
+    waveforms: Waveforms
+    if settings.method == "auto":
+        whole, *partial = fit_auto(training, space, subsets)
+        held_out = hold_out(training, space, splits, [fit.waveforms for fit in partial])
+        training = without_modes(training, noise_modes(training, held_out), "only noise")
+        waveforms = replace(whole.waveforms, modes=_among(whole.waveforms.modes, training))
+        held_out = replace(
+            held_out,
+            mismatches=_among(held_out.mismatches, training),
+            residuals=_among(held_out.residuals, training),
+        )
+    else:
+        waveforms, *others = fit_paper(training, space, subsets, settings)
+        held_out = hold_out(training, space, splits, others)
+        whole = fit_auto(training.only(training.dominant), space, [everything])[0]
+
+    transform = transform_for(training)
+    few_runs = [catalog[training.names[index]] for index in {0, len(everything) // 2, len(everything) - 1}]
+    derived = _derived_columns(catalog, training, space)
+    return Model(
+        method=settings.method,
+        space=space,
+        transform=transform,
+        dominant_mode=training.dominant,
+        fitted_modes=tuple(sorted(training.modes)),
+        waveforms=waveforms,
+        lowest_trusted_mf=lowest_trusted_mf(training, transform, few_runs),
+        derived_names=tuple(derived),
+        derived_values=interpolate(space, training.points, np.column_stack([*derived.values()]))
+        if derived
+        else None,
+        held_out=held_out,
+        uncertainty=_uncertainty(training, space, held_out, whole.processes, settings.method == "auto"),
+        synthetic=catalog.synthetic,
+        remarks=training.remarks,
+        provenance=_provenance(catalog, training, settings),
+    )
+
+
+def _among(by_mode: dict[Any, Any], training: TrainingSet) -> dict[Any, Any]:
+    return {mode: value for mode, value in by_mode.items() if mode in training.modes}
+
+
+def _uncertainty(
+    training: TrainingSet,
+    space: ParameterSpace,
+    held_out: HeldOut,
+    processes: tuple[Process, ...],
+    is_auto: bool,
+) -> Uncertainty:
+    # A process expects more of an error where it extrapolates; a plain average over neighbours does not.
+    usable = ~held_out.extrapolated | is_auto | held_out.extrapolated.all()
+    mismatches = np.full(len(training.points), np.nan)
+    tested = np.array([training.names.index(name) for name in held_out.names])
+    mismatches[tested[usable]] = held_out.mismatches[training.dominant][usable]
+    powers = power(training.modes[training.dominant])
+    return Uncertainty.calibrated(space, training.points, processes, is_auto, mismatches, powers)
+
+
+def _derived_columns(catalog: Catalog, training: TrainingSet, space: ParameterSpace) -> dict[str, RealArray]:
+    fitted = replace(catalog, runs=tuple(catalog[name] for name in training.names))
+    columns = {name: values for name, values in varying_columns(fitted).items() if name not in space.names}
+    if all("adm_mass" in run.metadata and "field_mass" in run.metadata for run in fitted):
+        columns[MASS_PRODUCT] = np.array(
+            [run.metadata["adm_mass"] * run.metadata["field_mass"] for run in fitted]
+        )
+    return columns
+
+
+def _provenance(catalog: Catalog, training: TrainingSet, settings: Settings) -> dict[str, Any]:
+    digest = hashlib.sha256()
+    for run in sorted(catalog, key=lambda run: run.name):
+        for series in (run.times, run.modes[run.dominant_mode]):
+            digest.update(np.ascontiguousarray(series))
+    return {
+        "wavesmith_version": __version__,
+        "built_utc": datetime.now(UTC).isoformat(timespec="seconds"),
+        "catalog": str(catalog.path or ""),
+        "waveforms_sha256": digest.hexdigest(),
+        "runs": sorted(catalog.names),
+        "mirrored_runs": sorted(run.name for run in catalog if run.mirrored),
+        "radii": sorted({f"{run.radius:g}" for run in catalog if run.radius is not None}),
+        "radius_spread": radius_spread(catalog[training.names[len(training.names) // 2]]),
+        "settings": settings.in_use(),
+    }

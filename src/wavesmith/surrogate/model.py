@@ -1,0 +1,177 @@
+"""A surrogate model, as its user sees it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, Protocol
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from wavesmith.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith.errors import InputError
+from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.translators import Translator
+from wavesmith.surrogate.uncertainty import Uncertainty
+from wavesmith.waveform.fourier import Transform
+from wavesmith.waveform.harmonics import harmonic
+from wavesmith.waveform.modes import Mode, Quantity, partner, partner_series, power
+from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
+
+# The derived quantity that turns a source-frame mass into a boson mass.
+MASS_PRODUCT = "adm_mass*field_mass"
+
+
+class Waveforms(Protocol):
+    """What a method has fitted."""
+
+    def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
+        """The fitted modes, with one row for each point. Points are not checked."""
+
+    def describe(self, mode: Mode) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class HeldOut:
+    """How the method did on runs that took no part in its fit or its choices."""
+
+    names: tuple[str, ...]
+    points: RealArray
+    extrapolated: BoolArray  # the run lay outside the hull of the others
+    mismatches: dict[Mode, RealArray]  # NaN where the mode vanishes
+    residual_points: RealArray
+    residuals: dict[Mode, ComplexArray]  # simulation less prediction, for a sample of the runs
+
+    def judged(self, mode: Mode) -> RealArray:
+        """The mismatches of the interior runs, or of all where none is interior."""
+        values = self.mismatches[mode]
+        interior = np.isfinite(values) & ~self.extrapolated
+        return values[interior if interior.any() else np.isfinite(values)]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model:
+    method: str
+    space: ParameterSpace
+    transform: Transform
+    dominant_mode: Mode
+    fitted_modes: tuple[Mode, ...]  # a -m partner is absent where symmetry implies it
+    waveforms: Waveforms
+    lowest_trusted_mf: float
+    derived_names: tuple[str, ...]
+    derived_values: Translator | None
+    held_out: HeldOut
+    uncertainty: Uncertainty
+    synthetic: bool
+    remarks: tuple[str, ...]
+    provenance: dict[str, Any]
+
+    def __repr__(self) -> str:
+        label = ", synthetic" if self.synthetic else ""
+        return f"Model({self.method}, {self.quantity}, over {', '.join(self.space.names)}{label})"
+
+    @property
+    def times(self) -> RealArray:
+        """In M; 0 is the dominant mode's peak."""
+        return self.transform.times
+
+    @property
+    def quantity(self) -> Quantity:
+        return self.transform.quantity
+
+    @property
+    def parameters(self) -> dict[str, tuple[float, float]]:
+        """Each parameter's trained range."""
+        return dict(self.space.ranges)
+
+    def modes(self, /, **parameters: ArrayLike) -> dict[Mode, ComplexArray]:
+        """`r M psi4` or `r h / M` on `times`, for both signs of m. Arrays of parameters add leading axes."""
+        points, shape = self.space.checked(parameters)
+        modes = with_partners(self.waveforms(points))
+        return {mode: rows.reshape(*shape, len(self.times)) for mode, rows in sorted(modes.items())}
+
+    def error(self, /, **parameters: ArrayLike) -> RealArray:
+        """The mismatch of the dominant mode to expect against a new simulation there."""
+        points, shape = self.space.checked(parameters)
+        return self.uncertainty.mismatch(points, self.dominant_power(points)).reshape(shape)[()]
+
+    def derived(self, /, **parameters: ArrayLike) -> dict[str, RealArray]:
+        """The catalog's other columns, interpolated over the parameters."""
+        points, shape = self.space.checked(parameters)
+        columns = self.derived_values(points).T if self.derived_values else []
+        return {
+            name: values.reshape(shape)[()] for name, values in zip(self.derived_names, columns, strict=True)
+        }
+
+    def polarizations(
+        self,
+        /,
+        frequencies: ArrayLike,
+        total_mass: float,
+        luminosity_distance: float,
+        theta_jn: float,
+        phase: float,
+        **parameters: float,
+    ) -> dict[str, ComplexArray]:
+        """The strain in 1/Hz at `frequencies` in Hz, in Bilby's conventions, with its peak at t = 0.
+
+        `total_mass` is in solar masses in the detector frame, and `luminosity_distance` in Mpc. Below
+        `lowest_trusted_mf / total_mass` the values show the window and numerical drift, not the source.
+        """
+        frequencies = np.asarray(frequencies, float)
+        if frequencies.size and not (frequencies.min() >= 0 and frequencies.max() < np.inf):
+            raise InputError("Frequencies must be finite and not negative.")
+        modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
+        strain = (
+            self.spectrum_of(modes, frequencies.ravel(), total_mass, theta_jn, phase) / luminosity_distance
+        )
+        return {"plus": strain[0].reshape(frequencies.shape), "cross": strain[1].reshape(frequencies.shape)}
+
+    def spectrum_of(
+        self,
+        modes: dict[Mode, ComplexArray],
+        frequencies_hz: RealArray,
+        total_mass: float,
+        theta_jn: float,
+        phase: float,
+    ) -> ComplexArray:
+        """Rows h+ and hx at 1 Mpc, of any series laid out like one point of `waveforms`."""
+        prepared = {mode: self.transform.prepared(mode, series) for mode, series in modes.items()}
+        combined = sum(
+            harmonic(mode, theta_jn, phase) * series for mode, series in with_partners(prepared).items()
+        )
+        scale = total_mass**2 * SOLAR_MASS_S * SOLAR_MASS_MPC
+        spectra = self.transform.spectra(scale * np.array([np.real(combined), -np.imag(combined)]))
+        return spectra.strain(frequencies_hz * (total_mass * SOLAR_MASS_S)).T
+
+    def dominant_power(self, points: RealArray) -> RealArray:
+        return np.concatenate([power(modes[self.dominant_mode]) for modes in self.in_batches(points)])
+
+    def in_batches(self, points: RealArray) -> Iterable[dict[Mode, ComplexArray]]:
+        """`waveforms` for many points, a few megabytes at a time."""
+        size = max(1, 500_000 // (len(self.times) * len(self.fitted_modes)))
+        return (self.waveforms(points[start : start + size]) for start in range(0, len(points), size))
+
+    def save(self, path: str | Path) -> None:
+        from wavesmith.surrogate.model_file import save_model
+
+        save_model(self, Path(path))
+
+    def _at_one_point(
+        self, total_mass: float, distance: float, theta_jn: float, phase: float, parameters: dict[str, float]
+    ) -> dict[Mode, ComplexArray]:
+        points, shape = self.space.checked(parameters)
+        if shape or any(np.ndim(value) for value in (total_mass, distance, theta_jn, phase)):
+            raise InputError("Polarisations are for one source at a time. Give numbers, not arrays.")
+        if not (0 < total_mass < np.inf and 0 < distance < np.inf and np.isfinite(theta_jn + phase)):
+            raise InputError("total_mass and luminosity_distance must be positive, and the angles finite.")
+        return {mode: rows[0] for mode, rows in self.waveforms(points).items()}
+
+
+def with_partners(modes: dict[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:
+    implied = {
+        partner(mode): partner_series(mode, rows)
+        for mode, rows in modes.items()
+        if partner(mode) not in modes
+    }
+    return modes | implied

@@ -1,0 +1,114 @@
+"""From a catalog to an oriented training set and its parameter space: what every method starts from."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from wavesmith.arrays import RealArray
+from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.parameters import choose_parameters
+from wavesmith.errors import InputError
+from wavesmith.progress import announce
+from wavesmith.surrogate.auto import log_evidence, prediction_error
+from wavesmith.surrogate.conditioning import TrainingSet, check_fit_for_building, condition, merge_repeats
+from wavesmith.surrogate.orientation import burst_angle_choices, inspiral_angles
+from wavesmith.surrogate.paper import paper_grid, without_early_junk
+from wavesmith.surrogate.space import MOST_PARAMETERS, ParameterSpace
+from wavesmith.waveform.modes import Mode
+
+_ANGLE_NAME = re.compile(r"phase|phi|angle|azimuth", re.IGNORECASE)
+_RUNS_FOR_TRIALS = 120
+
+
+def prepare(
+    catalog: Catalog,
+    method: str = "auto",
+    modes: Sequence[Mode] | None = None,
+    window: tuple[float, float] | None = None,
+    parameters: Sequence[str] | None = None,
+    periodic: Mapping[str, float] | None = None,
+) -> tuple[TrainingSet, ParameterSpace]:
+    check_fit_for_building(catalog)
+    names = choose_parameters(catalog, parameters)
+    if len(names) > MOST_PARAMETERS:
+        raise InputError(
+            f"{catalog.title}: {len(names)} columns vary ({', '.join(names)}), and a model takes at most "
+            f"{MOST_PARAMETERS}. Choose them with --parameters."
+        )
+    announce("Aligning the runs")
+    if method == "auto":
+        training = condition(catalog, names, modes, window)
+    else:
+        training = condition(catalog, names, modes, window, paper_grid(method, window is not None))
+        if window is None and not training.inspiral:
+            without_early_junk(training)
+
+    _check_periods(catalog, names, training.points, periodic or {})
+    space = ParameterSpace.around(names, training.points, periodic or {})
+    training = merge_repeats(_oriented(training, space))
+    if len(training.points) < len(names) + 2:
+        raise InputError(
+            f"{catalog.title}: has {len(training.points)} distinct points. "
+            f"A model over {', '.join(names)} needs {len(names) + 2} or more."
+        )
+    if periodic is None:
+        space = _with_periods_found(_sample(training), space, training.points)
+        for name, period in space.periods.items():
+            training = training.remarking(f"{name} is taken as periodic, with period {period:.6g}.")
+    return training, space
+
+
+def _sample(training: TrainingSet) -> TrainingSet:
+    """Enough runs to settle a yes or a no."""
+    return training.subset(
+        np.sort(np.random.default_rng(0).permutation(len(training.points))[:_RUNS_FOR_TRIALS])
+    )
+
+
+def _oriented(training: TrainingSet, space: ParameterSpace) -> TrainingSet:
+    unit_points = space.embedded(training.points)
+    if training.inspiral and training.dominant[1]:
+        return training.rotated(
+            inspiral_angles(training.times, training.modes, training.dominant, unit_points)
+        )
+    choices = burst_angle_choices(training.modes, unit_points)
+    if len(choices) == 1:
+        return training
+    # The loudest mode that turns is the judge. The catalog's own orientation stands unless it is far worse.
+    judge = max(
+        (mode for mode in training.modes if mode[1]), key=lambda mode: np.abs(training.modes[mode]).sum()
+    )
+    alone = training.only(judge)
+    errors = [prediction_error(_sample(alone.rotated(angles)), space) for angles in choices]
+    best = int(np.argmin(errors))
+    if errors[0] < 3 * errors[best]:
+        return training
+    return training.rotated(choices[best]).remarking("The runs were rotated about z to line up.")
+
+
+def _with_periods_found(sample: TrainingSet, space: ParameterSpace, points: RealArray) -> ParameterSpace:
+    """Close a parameter into a circle where its runs go round one, and the waveforms bear that out."""
+    for name, values in zip(space.names, points.T, strict=True):
+        gaps = np.diff(np.unique(values))
+        for period in (2 * np.pi, 360.0):
+            closing_gap = period - np.ptp(values)
+            in_one_turn = values.max() <= (period if values.min() >= 0 else period / 2) * 1.001
+            if not (in_one_turn and -1e-3 * period < closing_gap < max(1.5 * gaps.max(), period / 8)):
+                continue
+            closed = ParameterSpace.around(space.names, points, space.periods | {name: period})
+            needed = -10.0 if _ANGLE_NAME.search(name) else 10.0
+            if log_evidence(sample, closed) - log_evidence(sample, space) > needed:
+                space = closed
+    return space
+
+
+def _check_periods(
+    catalog: Catalog, names: list[str], points: RealArray, periods: Mapping[str, float]
+) -> None:
+    for name, period in periods.items():
+        if name not in names or not np.ptp(points[:, names.index(name)]) <= period * 1.001 < np.inf:
+            raise InputError(
+                f"{catalog.title}: --periodic {name}={period:g} must name one of {', '.join(names)}, "
+                "with a period no shorter than its range."
+            )

@@ -1,0 +1,97 @@
+"""The error bar: the mismatch to expect against a new simulation.
+
+Its shape over parameter space is the variance of the Gaussian processes behind the dominant mode, over
+the waveform's power there. Its size is calibrated on the nearest runs that were held out.
+"""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from wavesmith.arrays import RealArray
+from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.translators import Kernel
+
+_LEAST_NOISE_RATIO = 1e-12  # below it, rounding decides the variance
+_MEAN_VARIANCE = 1.0  # stands for the unknown mean, relative to the process's own variance
+
+
+@dataclass(frozen=True, eq=False)
+class Process:
+    """A Gaussian process; `variance` is in units of the waveform's summed square."""
+
+    kernel: Kernel
+    noise_ratio: float
+    variance: float
+
+    @property
+    def noise(self) -> float:
+        return self.variance * max(self.noise_ratio, _LEAST_NOISE_RATIO)
+
+    def prior(self, points: RealArray, others: RealArray) -> RealArray:
+        return self.variance * (self.kernel(points, others) + _MEAN_VARIANCE)
+
+
+@dataclass(frozen=True, eq=False)
+class Uncertainty:
+    space: ParameterSpace
+    nodes: RealArray
+    processes: tuple[Process, ...]
+    # The paper's methods have errors of their own, which only the held-out runs show.
+    follows_processes: bool
+    calibration_points: RealArray
+    log_ratios: RealArray  # of each held-out mismatch to what was expected of it
+
+    @classmethod
+    def calibrated(
+        cls,
+        space: ParameterSpace,
+        nodes: RealArray,
+        processes: tuple[Process, ...],
+        follows_processes: bool,
+        mismatches: RealArray,
+        powers: RealArray,
+    ) -> "Uncertainty":
+        """`mismatches` and `powers` have one value for each node; NaN marks those not held out."""
+        tested = np.isfinite(mismatches)
+        self = cls(space, nodes, processes, follows_processes, nodes[tested], np.zeros(0))
+        left_out_variance = np.sum([1 / (whitener**2).sum(axis=0) for whitener in self.whiteners], axis=0)
+        expected = as_mismatch(left_out_variance, powers) if follows_processes else np.ones(len(nodes))
+        return replace(self, log_ratios=np.log(np.maximum(mismatches[tested], 1e-15) / expected[tested]))
+
+    @cached_property
+    def whiteners(self) -> list[RealArray]:
+        """For each process, W with `W.T @ W` the inverse of the nodes' covariance."""
+        whiteners = []
+        for process in self.processes:
+            values, vectors = np.linalg.eigh(process.prior(self.nodes, self.nodes))
+            whiteners.append((vectors / np.sqrt(np.maximum(values, 0) + process.noise)).T)
+        return whiteners
+
+    def mismatch(self, points: RealArray, powers: RealArray) -> RealArray:
+        shape = as_mismatch(self.variance(points), powers) if self.follows_processes else 1.0
+        return np.minimum(shape * self.calibration(points), 1.0)
+
+    def variance(self, points: RealArray) -> RealArray:
+        total = np.zeros(len(points))
+        for process, whitener in zip(self.processes, self.whiteners, strict=True):
+            explained = ((whitener @ process.prior(self.nodes, points)) ** 2).sum(axis=0)
+            total += np.maximum(process.variance * (1 + _MEAN_VARIANCE) - explained, 0) + process.noise
+        return total
+
+    def calibration(self, points: RealArray) -> RealArray:
+        """The mean ratio among the nearest held-out runs, drawn towards that of them all."""
+        tested = self.space.embedded(self.calibration_points)
+        gaps = np.sort(np.linalg.norm(tested[:, None] - tested, axis=2), axis=1)
+        reach = np.median(gaps[:, min(3, len(tested) - 1)]) or 1.0
+        weights = 1 / (
+            1 + (np.linalg.norm(self.space.embedded(points)[:, None] - tested, axis=2) / reach) ** 6
+        )
+        local = (weights @ self.log_ratios + self.log_ratios.mean()) / (weights.sum(axis=1) + 1)
+        # The mean of a scattered ratio lies above its geometric mean.
+        return np.exp(local + min(self.log_ratios.var() / 2, np.log(1.5)))
+
+
+def as_mismatch(variance: RealArray, powers: RealArray) -> RealArray:
+    return variance / (2 * powers + variance)

@@ -1,0 +1,1 @@
+"""What joins the stages: building with the audit, comparisons, campaigns and the demo."""
