@@ -1,5 +1,6 @@
 """Simulations on disk, turned into `Run` and `Catalog` objects in the package's conventions.
 
-`table` reads catalog.csv, `readers` read one format each, and `opening` joins them: it chooses the
-extraction radius, scales code units and settles the sense of rotation.
+`table` reads catalog.csv and `readers` read one format each. `opening` joins them: it chooses the
+extraction radius (`radius`, `extrapolation`), scales code units, and lets `assembly` settle what only
+the whole catalog can: the sense of rotation, and which quantities vary.
 """

@@ -1,6 +1,6 @@
 """A set of simulations."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -14,6 +14,13 @@ class Catalog:
     runs: tuple[Run, ...]
     path: Path | None = None
 
+    @classmethod
+    def from_runs(cls, runs: Iterable[Run]) -> "Catalog":
+        """A catalog of checked copies of `runs`, all in one sense of rotation."""
+        from wavesmith.catalog.assembly import checked_runs  # which imports this module
+
+        return cls(checked_runs(runs))
+
     def __iter__(self) -> Iterator[Run]:
         return iter(self.runs)
 
@@ -21,12 +28,14 @@ class Catalog:
         return len(self.runs)
 
     def __getitem__(self, key: int | str) -> Run:
-        """A run by its position or its name."""
+        """A run by its position or its name. The name of a file may go without its .h5."""
         if not isinstance(key, str):
             return self.runs[key]
-        if key not in self.names:
-            raise InputError(f"{self.title} has no run named {key!r}. Its runs: {abridged(self.names)}.")
-        return self.runs[self.names.index(key)]
+        names = self.names
+        for name in (key, f"{key}.h5"):
+            if name in names:
+                return self.runs[names.index(name)]
+        raise InputError(f"{self.title} has no run named {key!r}. Its runs: {abridged(names)}.")
 
     def __repr__(self) -> str:
         return f"Catalog({self.title!r}, {len(self)} runs{', synthetic' if self.synthetic else ''})"

@@ -1,101 +1,172 @@
 """`open_run` and `open_catalog`: from a path to runs in the package's conventions."""
 
+from collections.abc import Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
+from typing import Literal
 
+from wavesmith.catalog.assembly import check_names_differ, in_standard_sense, with_constants_set_aside
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.radius import read_at_best_radius, stored_radius
-from wavesmith.catalog.readers import find_source
+from wavesmith.catalog.limits import check_fits_in_memory, check_run_count
+from wavesmith.catalog.quantities import as_number, varies
+from wavesmith.catalog.radius import radii_to_extrapolate, read_at_best_radius, stored_radius
+from wavesmith.catalog.readers import find_source, self_describing_runs
+from wavesmith.catalog.readers.folders import entries
+from wavesmith.catalog.readers.plain_columns import names_a_mode
 from wavesmith.catalog.readers.source import Source
 from wavesmith.catalog.run import Run
-from wavesmith.catalog.table import TABLE_NAME, Row, read_table
+from wavesmith.catalog.table import EXTRAPOLATE, TABLE_NAME, Row, checked_value, read_table
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
+from wavesmith.waveform.modes import Mode, labels
 
-_CLEARLY_ROTATING = 0.8
-_SOMEWHAT_ROTATING = 0.3
+Radius = float | Literal["extrapolate"] | None
+_Reader = Callable[[float | None], Run]  # one run, at a given radius
 
 
-def open_run(path: str | Path, adm_mass: float | None = None, radius: float | None = None) -> Run:
+def open_run(path: str | Path, adm_mass: float | None = None, radius: Radius = None) -> Run:
     """Read one simulation. `adm_mass` and `radius` are in its code units."""
     path = Path(path)
-    if adm_mass is not None and not 0 < adm_mass < float("inf"):
-        raise InputError(f"{path}: adm_mass is {adm_mass}. It must be a positive number.")
-    row = Row(path.resolve().name, path, {}, {} if adm_mass is None else {"adm_mass": adm_mass})
-    return _open_rows(path, [row], radius)[0]
+    if _table_in(path):
+        raise InputError(f"{path}: is a catalog. Name one of its runs, or open it with open_catalog.")
+    metadata = {} if adm_mass is None else {"adm_mass": checked_value(path, "adm_mass", as_number(adm_mass))}
+    return _open_rows(path, [Row(path.resolve().name, path, metadata=metadata)], radius, None)[0]
 
 
-def open_catalog(path: str | Path, radius: float | None = None) -> Catalog:
-    """Read the runs that a catalog.csv lists; `path` is the table or its folder."""
+def open_catalog(path: str | Path, radius: Radius = None, modes: Collection[Mode] | None = None) -> Catalog:
+    """Read the runs that a catalog.csv lists, or a folder of SXS or LVCNR runs.
+
+    `path` is the table or the folder. `modes` keeps only those, with their -m partners, to save memory.
+    """
     path = Path(path)
-    table = path / TABLE_NAME if path.is_dir() else path
-    if not table.is_file():
-        raise InputError(f"{table}: no such file. A catalog is a folder of runs with a {TABLE_NAME}.")
-    return Catalog(tuple(_open_rows(path, read_table(table), radius)), path)
+    if table := _table_in(path):
+        rows = read_table(table)
+        check_names_differ(table, (row.name for row in rows), "Give each its own in a `name` column.")
+    else:
+        rows = [Row(member.name, member) for member in self_describing_runs(path)]
+        check_run_count(path, len(rows))
+    if not rows:
+        cause = "is no catalog" if path.exists() else "no such file or folder"
+        raise InputError(
+            f"{path}: {cause}. Give a folder of runs with a {TABLE_NAME} that has a `path` column, or a "
+            "folder of SXS or LVCNR runs."
+        )
+    runs = _open_rows(path, rows, radius, modes)
+    return Catalog(tuple(with_constants_set_aside(_with_one_set_of_parameters(runs, rows))), path)
 
 
 def is_catalog(path: Path) -> bool:
-    return path.suffix.lower() == ".csv" or (path / TABLE_NAME).is_file()
+    return _table_in(path) is not None or len(self_describing_runs(path)) > 1
 
 
-def _open_rows(where: Path, rows: list[Row], radius: float | None) -> list[Run]:
-    announce(f"Reading {where}")
-    sources = {row.name: find_source(row.path) for row in rows}
-    runs, undecided = {}, []
-    for row in rows:
-        source = sources[row.name]
-        wanted = row.metadata.get("radius") if radius is None else radius
-        if not source.radii and radius is None:
-            runs[row.name] = _read(row, source, None)
-        elif wanted is not None:
-            runs[row.name] = _read(row, source, stored_radius(row.path, source.radii, wanted))
-        else:
-            undecided.append(row)
-    if undecided:
-        shared = set.intersection(*(set(sources[row.name].radii) for row in undecided))
-        if not shared:
-            raise InputError(f"{where}: its runs share no extraction radius. Add a `radius` column.")
-        chosen = read_at_best_radius(
-            sorted(shared), lambda radius: [_read(row, sources[row.name], radius) for row in undecided]
+def _table_in(path: Path) -> Path | None:
+    if path.suffix.lower() in (".csv", ".tsv", ".txt") and not path.is_dir():
+        return None if names_a_mode(path) else path
+    return max((entry for entry in entries(path) if entry.name.lower() == TABLE_NAME), default=None)
+
+
+def _with_one_set_of_parameters(runs: list[Run], rows: list[Row]) -> list[Run]:
+    """A table with parameters of its own names them all, and what the runs state is only metadata."""
+    columns = rows[0].parameters
+    if not any(varies(name, [run.parameters[name] for run in runs]) for name in columns):
+        return runs
+    return [
+        replace(
+            run,
+            parameters={name: run.parameters[name] for name in columns},
+            metadata={name: value for name, value in run.parameters.items() if name not in columns}
+            | dict(run.metadata),
         )
-        runs |= {run.name: run for run in chosen}
-    return _in_standard_sense([runs[row.name] for row in rows])
+        for run in runs
+    ]
 
 
-def _read(row: Row, source: Source, radius: float | None) -> Run:
+def _open_rows(where: Path, rows: list[Row], radius: Radius, modes: Collection[Mode] | None) -> list[Run]:
+    announce(f"Reading {where}")
+    if radius not in (None, EXTRAPOLATE):
+        if as_number(radius) is None:
+            raise InputError(f'{where}: the radius is {radius!r}. Give a number or "{EXTRAPOLATE}".')
+        radius = as_number(radius)
+    sources = [find_source(row.path) for row in rows]
+    if radius is not None and not any(source.radii for source in sources):
+        raise InputError(f"{where}: offers no choice of extraction radius. Leave the radius out.")
+
+    groups: dict[float | str | None, list[int]] = {}
+    for index, (row, source) in enumerate(zip(rows, sources, strict=True)):
+        wanted = row.metadata.get("radius", "best") if radius is None else radius
+        groups.setdefault(wanted if source.radii else None, []).append(index)
+    runs: dict[int, Run] = {}
+    for wanted, members in groups.items():
+        runs |= zip(
+            members, _read_group(where, [(rows[i], sources[i]) for i in members], wanted, modes), strict=True
+        )
+    return in_standard_sense([runs.pop(index) for index in range(len(rows))])
+
+
+def _read_group(
+    where: Path, members: list[tuple[Row, Source]], wanted: float | str | None, modes: Collection[Mode] | None
+) -> list[Run]:
+    """Runs whose radius is chosen in the same way: none, a number, "best" or "extrapolate"."""
+    readers: list[_Reader] = [partial(_read, row, source, modes) for row, source in members]
+    if not isinstance(wanted, str):
+        radii = [
+            None if wanted is None else stored_radius(row.path, source.radii, wanted)
+            for row, source in members
+        ]
+        return _collect(
+            where, (read(radius) for read, radius in zip(readers, radii, strict=True)), len(readers)
+        )
+    shared = sorted(set.intersection(*(set(source.radii) for _, source in members)))
+    if not shared:
+        raise InputError(f"{where}: its runs share no extraction radius. Add a `radius` column.")
+    best = read_at_best_radius(
+        shared, lambda at: _collect(where, (read(at) for read in readers), len(readers))
+    )
+    return best if wanted != EXTRAPOLATE else _extrapolated(where, best, shared)
+
+
+def _extrapolated(where: Path, runs: list[Run], shared: Sequence[float]) -> list[Run]:
+    from wavesmith.catalog.extrapolation import extrapolated  # SciPy's splines are slow to import
+
+    inner = radii_to_extrapolate(where, shared, runs[0].radius)
+    return [extrapolated(run, inner) for run in runs]
+
+
+def _collect(where: Path, lazy_runs: Iterable[Run], count: int) -> list[Run]:
+    """The runs, refused early where the first few show that all cannot fit in memory."""
+    runs, held_bytes = [], 0
+    for run in lazy_runs:
+        runs.append(run)
+        held_bytes += run.times.nbytes * (1 + 2 * len(run.modes))
+        check_fits_in_memory(where, held_bytes * (count / len(runs) if len(runs) >= 10 else 1))
+    return runs
+
+
+def _read(row: Row, source: Source, wanted: Collection[Mode] | None, radius: float | None) -> Run:
     run = source.read(radius)
+    modes = {
+        (ell, m): series
+        for (ell, m), series in run.modes.items()
+        if not wanted or {(ell, m), (ell, -m)} & {*wanted}
+    }
+    if not modes:
+        raise InputError(f"{row.path}: has none of the modes asked for. Choose from {labels(run.modes)}.")
     run = replace(
         run,
         name=row.name,
+        modes=modes,
         path=row.path,
         parameters={**run.parameters, **row.parameters},
         metadata={**run.metadata, **row.metadata},
         synthetic=run.synthetic or row.synthetic,
         radius=radius,
         radii=source.radii,
-        at_radius=partial(_read, row, source) if source.radii else None,
+        at_radius=partial(_read, row, source, wanted) if source.radii else None,
     )
     mass = run.metadata.get("adm_mass")
     if run.units == "M" or mass is None:
         return run
-    modes = {mode: series * mass for mode, series in run.modes.items()}
-    return replace(run, times=run.times / mass, modes=modes, units="M")
-
-
-def _in_standard_sense(runs: list[Run]) -> list[Run]:
-    """Mirror the runs whose phase rises, without cutting a smooth family in two at the threshold."""
-    senses = [run.rotation_sense for run in runs]
-    if max(senses) < _CLEARLY_ROTATING:
-        return runs
-    one_family = min(senses) > -_SOMEWHAT_ROTATING
-    return [
-        _mirrored(run) if one_family or sense > _SOMEWHAT_ROTATING else run
-        for run, sense in zip(runs, senses, strict=True)
-    ]
-
-
-def _mirrored(run: Run) -> Run:
-    read = run.at_radius
-    image = run.mirror_image()
-    return image if read is None else replace(image, at_radius=lambda radius: _mirrored(read(radius)))
+    factor = mass if run.quantity == "psi4" else 1 / mass
+    scaled = {mode: (series.view(float) * factor).view(complex) for mode, series in modes.items()}
+    return replace(run, times=run.times / mass, modes=scaled, units="M")

@@ -3,12 +3,16 @@
 import keyword
 import re
 from collections.abc import Sequence
-from itertools import combinations
+from difflib import get_close_matches
+from itertools import combinations, combinations_with_replacement
+from math import comb
 
 import numpy as np
 
 from wavesmith.arrays import RealArray
-from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.collection import Catalog, abridged
+from wavesmith.catalog.quantities import varies
+from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS
 from wavesmith.errors import InputError
 
 # The posterior's own columns, and the other arguments of `Model.polarizations`.
@@ -30,19 +34,33 @@ RESERVED_NAMES = frozenset(
         "times",
     ]
 )
-_RUN_NUMBER = re.compile(r"(run|sim|simulation|job|case)?_?(id|index|idx|number|num|no|nr|n)?", re.IGNORECASE)
+_RUN_NUMBER = re.compile(
+    r"(run|sim|simulation|job|case|row|model|config|serial|seq)?_?(id|index|idx|number|num|no|nr|n|i)?", re.I
+)
+_OTHER_NAMES = {
+    "adm_mass": re.compile(r".*adm(?![a-ln-z]).*|m|mass|m_?tot(al)?|tot(al)?_?m(ass)?"),
+    "remnant_mass": re.compile(r"(final|rem)_?mass|m(ass)?_?(f|final|rem|remnant)"),
+    "remnant_spin": re.compile(r"(final|rem)_?spin|(a|chi|spin)_?(f|final|rem|remnant)"),
+    "radius": re.compile(r"r_?ex(t|tr|tract|traction)?|ext\w*_rad(ius)?"),
+    "resolution": re.compile(r"res|lev|level|dx"),
+}
+_ALIKE = 0.82  # difflib's ratio: one slip in a word of six letters
+_MOST_TERMS = 400
 
 
 def varying_columns(catalog: Catalog) -> dict[str, RealArray]:
-    """The numeric columns that every run has and that are not constant."""
+    """The numeric columns that every run has and that vary by more than numerical noise."""
     names = [name for name in catalog[0].parameters if all(name in run.parameters for run in catalog)]
     columns = {name: np.array([run.parameters[name] for run in catalog], dtype=float) for name in names}
-    return {name: values for name, values in columns.items() if np.ptp(values) > 0}
+    return {name: values for name, values in columns.items() if varies(name, values)}
 
 
 def choose_parameters(catalog: Catalog, chosen: Sequence[str] | None = None) -> list[str]:
     """`chosen` once checked, or else every varying column, where there can be no doubt about them."""
     columns = varying_columns(catalog)
+    if not chosen:
+        _check_complete(catalog)
+        _check_spelling(catalog, columns)
     if not columns:
         raise InputError(f"{catalog.title}: no parameter varies. Add a numeric column to its catalog.csv.")
     for name in columns:
@@ -50,13 +68,39 @@ def choose_parameters(catalog: Catalog, chosen: Sequence[str] | None = None) -> 
     if not chosen:
         _check_unambiguous(catalog, columns)
         return list(columns)
-    for name in chosen:
+    names = [name if name in columns else name.strip().lower() for name in chosen]
+    for name in names:
         if name not in columns:
             raise InputError(
-                f"{catalog.title}: {name!r} is not a numeric column that varies. "
+                f"{catalog.title}: {name!r} is not a numeric column that varies and that every run has. "
                 f"Choose --parameters from {', '.join(columns)}."
             )
-    return list(dict.fromkeys(chosen))
+    return list(dict.fromkeys(names))
+
+
+def _check_complete(catalog: Catalog) -> None:
+    for name in dict.fromkeys(name for run in catalog for name in run.parameters):
+        if lacking := [run.name for run in catalog if name not in run.parameters]:
+            raise InputError(
+                f"{catalog.title}: `{name}` is not known for {abridged(lacking)}. Give it in a catalog.csv, "
+                "leave those runs out with --exclude, or name the others with --parameters."
+            )
+
+
+def _check_spelling(catalog: Catalog, columns: dict[str, RealArray]) -> None:
+    """A misspelt fixed column would be fitted as a parameter or, where constant, be ignored."""
+    metadata = catalog[0].metadata
+    absent = [name for name in (*FIXED_NUMERIC_COLUMNS, "resolution") if name not in metadata]
+    for name in [*columns, *(name for name, value in metadata.items() if isinstance(value, float))]:
+        words = re.sub(r"\W+", "_", name.lower()).strip("_")
+        meant = get_close_matches(words, absent, 1, _ALIKE) if name not in FIXED_NUMERIC_COLUMNS else []
+        if name in columns:
+            meant += [key for key in absent if key in _OTHER_NAMES and _OTHER_NAMES[key].fullmatch(words)]
+        if meant:
+            raise InputError(
+                f"{catalog.title}: `{name}` looks like `{meant[0]}`, which is no parameter. Rename it, or "
+                "name the physical parameters with --parameters."
+            )
 
 
 def _check_name(catalog: Catalog, name: str) -> None:
@@ -74,9 +118,7 @@ def _check_name(catalog: Catalog, name: str) -> None:
 def _check_unambiguous(catalog: Catalog, columns: dict[str, RealArray]) -> None:
     mend = f"Name the physical parameters with --parameters; the columns are {', '.join(columns)}."
     for name, values in columns.items():
-        # Mass ratios 1, 2, 3, ... count up too, so a lone column is judged by its name.
-        counts_up = np.all(np.diff(np.sort(values)) == 1) and np.all(values % 1 == 0)
-        if _RUN_NUMBER.fullmatch(name) or (counts_up and len(columns) > 1):
+        if _RUN_NUMBER.fullmatch(name) or _counts_runs(name, values):
             raise InputError(f"{catalog.title}: `{name}` looks like a run number. {mend}")
     for first, second in combinations(columns, 2):
         if _follows(columns[first], columns[second]) or _follows(columns[second], columns[first]):
@@ -85,6 +127,14 @@ def _check_unambiguous(catalog: Catalog, columns: dict[str, RealArray]) -> None:
         others = [other for key, other in columns.items() if key != name]
         if len(others) > 1 and _is_smooth_in(np.column_stack(others), values):
             raise InputError(f"{catalog.title}: `{name}` follows from the other columns. {mend}")
+
+
+def _counts_runs(name: str, values: RealArray) -> bool:
+    """Whether each run has its own whole number: nearly 1, 2, 3, ..., or 101, 102, ..., or a job's."""
+    if name in ("mass_ratio", "q") or np.any(values % 1) or len(np.unique(values)) < len(values):
+        return False
+    dense = np.ptp(values) < 1.5 * len(values)
+    return bool((dense and (0 <= values.min() <= 1 or values.min() >= 100)) or values.min() >= 10_000)
 
 
 def _follows(cause: RealArray, effect: RealArray) -> bool:
@@ -98,12 +148,15 @@ def _follows(cause: RealArray, effect: RealArray) -> bool:
 
 def _is_smooth_in(causes: RealArray, effect: RealArray) -> bool:
     """Whether a polynomial with few terms for the number of runs leaves under 2% of the spread."""
-    scaled = (causes - causes.mean(axis=0)) / causes.std(axis=0)
-    terms = newest = [np.ones(len(effect))]
-    for _ in range(3):
-        newest = [term * column for term in newest for column in scaled.T]
-        if np.linalg.matrix_rank(np.column_stack(terms + newest)) > len(effect) / 2:
-            break
-        terms = terms + newest
-    design = np.column_stack(terms)
+    scaled, effect = (
+        (values - values.min(axis=0)) / np.ptp(values, axis=0) - 0.5 for values in (causes, effect)
+    )
+    count = causes.shape[1]
+    # With few runs to spare, a fit succeeds by chance.
+    affordable = min(len(effect) - max(4, len(effect) / 2), _MOST_TERMS)
+    degrees = [degree for degree in range(4) if comb(count + degree, degree) <= affordable]
+    factors = [term for degree in degrees for term in combinations_with_replacement(range(count), degree)]
+    if len(factors) < 2:
+        return False
+    design = np.column_stack([scaled[:, list(term)].prod(axis=1) for term in factors])
     return bool(np.std(effect - design @ np.linalg.lstsq(design, effect)[0]) < 0.02 * np.std(effect))

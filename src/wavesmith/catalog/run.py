@@ -7,10 +7,14 @@ from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.catalog.quantities import with_spins_reflected
 from wavesmith.waveform.merger import Merger, locate_merger
-from wavesmith.waveform.modes import Mode, Quantity, dominant_mode, power
+from wavesmith.waveform.modes import Mode, Quantity, circularity, dominant_mode, power
+
+_STILL_AUDIBLE = 0.01  # of the peak
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -18,7 +22,8 @@ class Run:
     """The stored modes of a simulation on one rising time axis, which keeps the file's own zero.
 
     With `units == "M"`, time is in M and modes are `r h / M` or `r M psi4`. With `"code"`, they are
-    `r psi4` in the simulation's own units. Values that are not finite are kept, for the audit to report.
+    `r psi4` or `r h` in the simulation's own units. Gaps and values that are not finite are kept,
+    for the audit to report.
 
     `metadata` holds what describes the run without being a parameter: `adm_mass`, `field_mass`,
     `remnant_mass`, `remnant_spin`, `resolution`, `relaxation_time`, and the table's other columns.
@@ -34,9 +39,28 @@ class Run:
     mirrored: bool = False
     synthetic: bool = False
     path: Path | None = None
-    radius: float | None = None  # in code units, like `radii`
+    radius: float | None = None  # in code units, like `radii`; infinite once extrapolated
     radii: tuple[float, ...] = ()
     at_radius: Callable[[float], "Run"] | None = None  # reads the same run at another of `radii`
+
+    @classmethod
+    def from_arrays(
+        cls,
+        name: str,
+        times: ArrayLike,
+        modes: Mapping[Mode, ArrayLike],
+        quantity: Quantity,
+        parameters: Mapping[str, float] | None = None,
+        metadata: Mapping[str, Any] | None = None,
+        synthetic: bool = False,
+    ) -> "Run":
+        """A checked copy of `r h / M` or `r M psi4` at `times` in M, mirrored if its phase rises."""
+        from wavesmith.catalog.assembly import checked_run  # which imports this module
+
+        arrays: tuple[Any, Any] = (times, modes)
+        return checked_run(
+            cls(name, *arrays, quantity, "M", parameters or {}, metadata or {}, synthetic=synthetic)
+        )
 
     def __repr__(self) -> str:
         label = ", synthetic" if self.synthetic else ""
@@ -46,7 +70,15 @@ class Run:
     def powers(self) -> dict[Mode, float]:
         """Each mode's integral of its square over time."""
         weight = np.sqrt(np.gradient(self.times))
-        return {mode: float(power(np.nan_to_num(series) * weight)) for mode, series in self.modes.items()}
+        return {
+            mode: float(power(np.where(np.isfinite(series), series, 0.0) * weight))
+            for mode, series in self.modes.items()
+        }
+
+    @property
+    def code_units_per_time_unit(self) -> float:
+        """What a radius is divided by to give the time that light takes to cross it."""
+        return float(self.metadata.get("adm_mass", 1.0)) if self.units == "M" else 1.0
 
     @property
     def dominant_mode(self) -> Mode:
@@ -56,7 +88,7 @@ class Run:
         """Where the merger lies in `mode`, the dominant one by default."""
         light_arrives = None
         if self.radius is not None and np.isfinite(self.radius):
-            light_arrives = self.radius / (self.metadata.get("adm_mass", 1.0) if self.units == "M" else 1.0)
+            light_arrives = self.radius / self.code_units_per_time_unit
         return locate_merger(self.times, self.modes[mode or self.dominant_mode], light_arrives)
 
     @property
@@ -66,9 +98,23 @@ class Run:
         if max(rotating.values(), default=0.0) <= 1e-3 * max(self.powers.values()):
             return 0.0
         mode = dominant_mode(rotating)
-        return float(np.sign(mode[1])) * self.merger(mode).circularity
+        merger = self.merger(mode)
+        turning = merger.circularity
+        if merger.time < 0.75 * self.times[0] + 0.25 * self.times[-1] and merger.final_level > _STILL_AUDIBLE:
+            # In an inspiral that stops before its merger, the loudest part is the junk.
+            later = np.linspace(self.times.mean(), self.times[-1], len(self.times))
+            series = np.interp(later, self.times, np.nan_to_num(self.modes[mode], posinf=0, neginf=0))
+            turning = max(turning, circularity(series), key=abs)
+        return float(np.sign(mode[1])) * turning
 
     def mirror_image(self) -> "Run":
-        """The run reflected in the x-z plane, which conjugates every mode."""
-        modes = {mode: np.conj(series) for mode, series in self.modes.items()}
-        return replace(self, modes=modes, mirrored=not self.mirrored)
+        """The run reflected in the x-z plane: modes are conjugated, and spins' x and z change sign."""
+        read = self.at_radius
+        return replace(
+            self,
+            modes={mode: np.conj(series) for mode, series in self.modes.items()},
+            parameters=with_spins_reflected(self.parameters),
+            metadata=with_spins_reflected(self.metadata),
+            mirrored=not self.mirrored,
+            at_radius=None if read is None else lambda radius: read(radius).mirror_image(),
+        )

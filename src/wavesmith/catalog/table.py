@@ -1,77 +1,90 @@
-"""Reading catalog.csv."""
+"""What the columns of a catalog.csv mean."""
 
-import csv
-import math
-from dataclasses import dataclass
+import re
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wavesmith.catalog.quantities import is_inverted
+from wavesmith.catalog.spreadsheet import Record, Sheet, cell_value, read_sheet
 from wavesmith.errors import InputError
 
 TABLE_NAME = "catalog.csv"
+EXTRAPOLATE = "extrapolate"
 _POSITIVE_COLUMNS = ("adm_mass", "field_mass", "remnant_mass", "radius")
-_NUMERIC_COLUMNS = (*_POSITIVE_COLUMNS, "remnant_spin")
+FIXED_NUMERIC_COLUMNS = (*_POSITIVE_COLUMNS, "remnant_spin")
 _TEXT_COLUMNS = ("path", "name", "resolution", "synthetic")
+_FIXED_COLUMNS = (*FIXED_NUMERIC_COLUMNS, *_TEXT_COLUMNS)
+
+_NOTHING = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
+_NUMBER_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s*(?:°|%|deg|degrees|rad|M|pi|π)|\d+/\d+")
 
 
 @dataclass(frozen=True)
 class Row:
+    """`parameters` holds every numeric column without a fixed meaning, whether or not it varies."""
+
     name: str
     path: Path
-    parameters: dict[str, float]
-    metadata: dict[str, Any]
+    parameters: dict[str, float] = field(default_factory=dict)
+    metadata: dict[str, Any] = field(default_factory=dict)
     synthetic: bool = False
 
 
 def read_table(table: Path) -> list[Row]:
-    """One `Row` for each run. Numeric columns that vary, and have no fixed meaning, are parameters."""
-    try:
-        with table.open(encoding="utf-8-sig", newline="") as file:
-            records = list(csv.DictReader(file, restval=""))
-    except (OSError, UnicodeError, csv.Error) as error:
-        raise InputError(f"{table}: cannot be read ({error}). Save it as CSV in UTF-8.") from error
-    if not records or "path" not in records[0]:
-        raise InputError(f"{table}: needs a header with a `path` column, then one row for each run.")
+    """One `Row` for each run."""
+    sheet = read_sheet(table)
+    numeric = {name for name in sheet.columns if name not in _FIXED_COLUMNS and _is_numeric(sheet, name)}
+    return [_row(sheet, record, numeric) for record in sheet.records]
 
-    free_columns = [name for name in records[0] if name not in (*_NUMERIC_COLUMNS, *_TEXT_COLUMNS)]
-    numeric = [name for name in free_columns if any(_is_number(record[name]) for record in records)]
-    values = {name: [_number(table, record, name) for record in records] for name in numeric}
-    varying = [name for name in numeric if len(set(values[name])) > 1]
 
-    rows = []
-    for index, record in enumerate(records):
-        metadata: dict[str, Any] = {
-            name: values[name][index] if name in values else record[name]
-            for name in (*free_columns, "resolution")
-            if name not in varying and record.get(name)
-        }
-        metadata |= {name: _number(table, record, name) for name in _NUMERIC_COLUMNS if record.get(name)}
-        rows.append(
-            Row(
-                name=record.get("name") or Path(record["path"]).name,
-                path=table.parent / record["path"],
-                parameters={name: values[name][index] for name in varying},
-                metadata=metadata,
-                synthetic=record.get("synthetic", "").lower() in ("true", "yes", "1"),
-            )
+def checked_value(where: object, name: str, value: float | None) -> float:
+    """A number for the quantity `name`, once it is known to be possible."""
+    if value is None or (name in (*_POSITIVE_COLUMNS, "mass_ratio") and not 1e-30 < value < 1e30):
+        kind = "a positive number" if name in (*_POSITIVE_COLUMNS, "mass_ratio") else "a number"
+        raise InputError(f"{where}: `{name}` must be {kind}. Correct it.")
+    if name == "mass_ratio" and is_inverted(value):
+        raise InputError(
+            f"{where}: `mass_ratio` must be 1 or more, the inverse of Bilby's. Write {1 / value:g}, or give "
+            "the column another name."
         )
-    names = [row.name for row in rows]
-    if len(set(names)) < len(names):
-        twice = next(name for name in names if names.count(name) > 1)
-        raise InputError(f"{table}: two runs are named {twice!r}. Give each its own in a `name` column.")
-    return rows
+    return max(value, 1.0) if name == "mass_ratio" else value
 
 
-def _is_number(cell: str) -> bool:
-    try:
-        return math.isfinite(float(cell))
-    except (TypeError, ValueError):
-        return False
+def _is_numeric(sheet: Sheet, column: str) -> bool:
+    """A column of notes may hold a stray number, and a column of numbers a typing error."""
+    cells = [cell for record in sheet.records if (cell := record.cells[column]).lower() not in _NOTHING]
+    numbers = [
+        cell for cell in cells if cell_value(column, cell) is not None or _NUMBER_WITH_UNIT.fullmatch(cell)
+    ]
+    is_note = column in ("note", "notes", "comment", "comments", "description", "remarks")
+    return not is_note and len(numbers) >= max(len(cells) / 2, 1)
 
 
-def _number(table: Path, record: dict[str, str], column: str) -> float:
-    cell = record[column]
-    if not _is_number(cell) or (column in _POSITIVE_COLUMNS and float(cell) <= 0):
-        kind = "a positive number" if column in _POSITIVE_COLUMNS else "a number"
-        raise InputError(f"{table}: `{column}` of {record['path']} is {cell!r}. It must be {kind}.")
-    return float(cell)
+def _row(sheet: Sheet, record: Record, numeric: set[str]) -> Row:
+    cells = record.cells
+    if not cells["path"] or "\0" in cells["path"]:
+        raise InputError(f"{sheet.file}, line {record.line}: has no `path`. Fill it in, or remove the line.")
+    path = Path(cells["path"].replace("\\", "/"))
+    path = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
+
+    def number(column: str) -> float:
+        where = f"{sheet.file}, line {record.line}, at {cells[column]!r}"
+        return checked_value(where, column, sheet.number(record, column))
+
+    metadata: dict[str, Any] = {}
+    for column, cell in cells.items():
+        if column in numeric or column in ("path", "name", "synthetic") or cell.lower() in _NOTHING:
+            continue
+        if column == "radius" and cell.lower() == EXTRAPOLATE:
+            metadata[column] = EXTRAPOLATE
+        else:
+            metadata[column] = number(column) if column in FIXED_NUMERIC_COLUMNS else cell
+    return Row(
+        name=cells.get("name") or path.name or sheet.file.resolve().parent.name,
+        path=sheet.file.parent / path,
+        parameters={column: number(column) for column in cells if column in numeric},
+        metadata=metadata,
+        # Spreadsheets translate TRUE, so anything but a denial keeps the label.
+        synthetic=cells.get("synthetic", "").lower() not in (*_NOTHING, "false", "no", "n", "f", "0", "0.0"),
+    )

@@ -6,9 +6,11 @@ import io
 import re
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 import numpy as np
 
@@ -36,28 +38,34 @@ class Columns:
     rows: RealArray  # of shape (0, 0) where there are none
 
 
-def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
-    """The file's content, unpacked where its name ends in .gz or .bz2."""
+@contextmanager
+def open_unpacked(path: Path) -> Iterator[BinaryIO]:
+    """The file, unpacked where its name ends in .gz or .bz2."""
     try:
-        size = path.stat().st_size
-        if unpack := _UNPACKERS.get(path.suffix.lower()):
-            most_bytes = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_COMPRESSION * size))
-            with unpack(path) as file:
-                content = file.read(most_bytes + 1)
-            size = len(content)
-        elif size <= most_bytes:
-            content = path.read_bytes()
+        with _UNPACKERS.get(path.suffix.lower(), open)(path, "rb") as file:
+            yield file
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file. Check the path.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read ({error}). Check the path, or copy it again.") from error
+
+
+def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
+    with open_unpacked(path) as file:
+        size = path.stat().st_size
+        if path.suffix.lower() in _UNPACKERS:
+            most_bytes = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_COMPRESSION * size))
+            content = file.read(most_bytes + 1)
+            size = len(content)
+        elif size <= most_bytes:
+            content = file.read(size)
     if size > most_bytes:
         raise InputError(f"{path}: holds more than the limit of {most_bytes / 2**20:,.0f} MiB. Cut it down.")
     return content
 
 
-def read_columns(path: Path, most_rows: int, mend: Callable[[bytes], bytes] | None = None) -> Columns:
-    """The numbers in a file. `mend` may repair the rows, already separated by spaces, before parsing."""
+def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Columns:
+    """The numbers in a file. `interrupted` drops the lines that a killed job may have left unfinished."""
     content = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     if b"\r" in content:
         content = content.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
@@ -72,26 +80,73 @@ def read_columns(path: Path, most_rows: int, mend: Callable[[bytes], bytes] | No
     if body.count(b"\n") > most_rows:
         raise InputError(f"{path}: has more than the limit of {most_rows:,} rows. Thin it or cut it.")
     body = _spaced(body)
-    body = mend(body) if mend else body
+    if interrupted:
+        body = _without_cut_end(body)
+        if not body:
+            return Columns(header, np.empty((0, 0)))
     try:
-        return Columns(header, np.loadtxt(io.BytesIO(body), ndmin=2, encoding="latin-1"))
+        return Columns(header, _parse(body))
     except ValueError as error:
-        number, line = next(broken_lines(body), (0, b""))
-        shown = line.decode(errors="replace").strip()[:80]
+        lines = body.split(b"\n")
+        broken = _broken_lines(lines)
+        fatal = [number for number in broken if not (interrupted and _is_overwritten(lines, number, broken))]
+        if broken and not fatal:
+            kept = (line for number, line in enumerate(lines) if number not in broken)
+            return Columns(header, _parse(b"\n".join(kept)))
+        number = min(fatal, default=0)
+        shown = lines[number].decode(errors="replace").strip()[:80]
         raise InputError(
             f"{path}: line {header.count(chr(10)) + number + 1} ({shown!r}) is not a row of numbers as wide "
             "as the first. Mend or remove that line."
         ) from error
 
 
-def broken_lines(body: bytes) -> Iterator[tuple[int, bytes]]:
-    """The position and content of each line that is not as many numbers as the first."""
-    width = None
-    for number, line in enumerate(io.BytesIO(body)):
-        if cells := line.partition(b"#")[0].split():
-            width = width or len(cells)
-            if len(cells) != width or not all(re.fullmatch(_NUMBER, cell, re.IGNORECASE) for cell in cells):
-                yield number, line
+def _parse(body: bytes) -> RealArray:
+    return np.loadtxt(io.BytesIO(body), ndmin=2, encoding="latin-1")
+
+
+def _cells(line: bytes) -> list[bytes]:
+    return line.partition(b"#")[0].split()
+
+
+def _broken_lines(lines: list[bytes]) -> set[int]:
+    """The first few lines that are not as many numbers as the first line."""
+    row = re.compile(rb"[ \t]+".join([_NUMBER] * min(len(_cells(lines[0])), 1000)), re.IGNORECASE)
+    texts = enumerate(line.partition(b"#")[0].strip(b" \t") for line in lines)
+    return set(islice((number for number, text in texts if text and not row.fullmatch(text)), 1000))
+
+
+def _is_overwritten(lines: list[bytes], number: int, broken: set[int]) -> bool:
+    """Whether a broken line is the last, or a restart that goes back in time was appended to it."""
+    following = (other for other in range(number + 1, len(lines)) if _cells(lines[other]))
+    preceding = (other for other in range(number - 1, -1, -1) if _cells(lines[other]))
+    before, after = next(preceding, None), next(following, None)
+    if before is None or before in broken or after in broken or len(broken) >= 1000:
+        return False
+    if after is None:
+        return len(_cells(lines[number])) <= len(_cells(lines[before]))
+    return float(_cells(lines[after])[0]) <= float(_cells(lines[before])[0])
+
+
+def _without_cut_end(body: bytes) -> bytes:
+    """A cut number can still be a number: 1.5e-07 becomes 1.5. It is shorter than those above it."""
+    if body.endswith(b"\n"):
+        return body
+    whole, _, last = body.rpartition(b"\n")
+    above = [
+        cells[-1].lstrip(b"+-").lower()
+        for line in whole[-2000:].split(b"\n")[-10:]
+        if (cells := _cells(line))
+    ]
+    ending = b"".join(_cells(last)[-1:]).lstrip(b"+-").lower()
+    needs_exponent = b"e" in ending or (above and b"e" in above[-1])
+    if (
+        not above
+        or len(ending) < min(map(len, above))
+        or (needs_exponent and not re.search(rb"e[-+]?\d\d", ending))
+    ):
+        return whole
+    return body
 
 
 def _spaced(body: bytes) -> bytes:

@@ -1,10 +1,13 @@
 """Terminal descriptions of runs and catalogs."""
 
+import math
+
 from wavesmith.catalog.collection import Catalog, abridged
-from wavesmith.catalog.parameters import varying_columns
-from wavesmith.catalog.radius import radius_spread
+from wavesmith.catalog.parameters import choose_parameters, varying_columns
+from wavesmith.catalog.radius import listed, radius_spread
 from wavesmith.catalog.run import Run
 from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_table
+from wavesmith.errors import InputError
 from wavesmith.waveform.modes import label, labels
 
 _CODE_UNITS = "code units: give adm_mass before building"
@@ -20,7 +23,10 @@ def print_run(run: Run) -> None:
         ("dominant mode", f"{label(run.dominant_mode)}, loudest near t = {run.merger().time:.0f}"),
         ("mirrored", "yes: its phase rose with time" if run.mirrored else "no"),
         *_radius_rows(run),
-        *((name, str(value)) for name, value in {**run.parameters, **run.metadata}.items()),
+        *(
+            (name, f"{value:.7g}" if isinstance(value, float) else str(value))
+            for name, value in {**run.parameters, **run.metadata}.items()
+        ),
     ]
     print_table(rows)
     if run.synthetic:
@@ -43,6 +49,10 @@ def print_catalog(catalog: Catalog) -> None:
         ),
     ]
     print_table(rows)
+    try:
+        choose_parameters(catalog)
+    except InputError as doubt:
+        print(f"Before building: {doubt}")
     if catalog.synthetic:
         print(SYNTHETIC_NOTICE)
 
@@ -50,7 +60,8 @@ def print_catalog(catalog: Catalog) -> None:
 def _radius_rows(run: Run) -> list[tuple[str, str]]:
     if run.radius is None:
         return []
-    rows = [("radius", f"{run.radius:g}, of {', '.join(f'{radius:g}' for radius in run.radii)}")]
+    chosen = "extrapolated to infinity" if math.isinf(run.radius) else f"{run.radius:g}"
+    rows = [("radius", f"{chosen}, of {listed(run.radii)}")]
     if (spread := radius_spread(run)) is not None:
         rows.append(("spread between radii", f"{spread:.1%} of the amplitude, in {run.name}"))
     return rows

@@ -2,18 +2,30 @@
 
 from pathlib import Path
 
-from wavesmith.catalog.readers import einstein_toolkit, sxs_legacy
+from wavesmith.catalog.readers import einstein_toolkit, grchombo, lvcnr, plain_columns, sxs
+from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.source import Source
 from wavesmith.errors import InputError
 
-_READERS = (sxs_legacy, einstein_toolkit)
+_READERS = (sxs, einstein_toolkit, grchombo, lvcnr, plain_columns)
 
 
 def find_source(path: Path) -> Source:
-    if not path.exists():
+    try:
+        exists = path.exists()
+    except OSError as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}). Check the path.") from error
+    if not exists:
         raise InputError(f"{path}: no such file or folder. Check the path.")
     for reader in _READERS:
         if source := reader.find(path):
             return source
     formats = "; ".join(reader.FORMAT for reader in _READERS)
     raise InputError(f"{path}: holds no waveform that wavesmith reads. It looks for: {formats}.")
+
+
+def self_describing_runs(folder: Path) -> list[Path]:
+    """The SXS and LVCNR runs in a folder. An SXS run's own resolutions are one run."""
+    if not folder.is_dir() or sxs.find(folder):
+        return []
+    return [entry for entry in entries(folder) if sxs.is_simulation(entry) or lvcnr.files_in(entry)]

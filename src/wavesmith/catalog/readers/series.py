@@ -1,37 +1,111 @@
 """Joining the pieces of a time series, and putting a run's modes on one time axis."""
 
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from pathlib import Path
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
+from wavesmith.catalog.limits import MOST_ELL, check_run_size
 from wavesmith.errors import InputError
-from wavesmith.waveform.modes import Mode
+from wavesmith.waveform.modes import Mode, label
+
+_SAME_TIME = 0.02  # of a step: files round one time differently
+_MOST_RESTARTS = 2000
+_GAP_STEPS = 4.0
 
 
-def join_restarts(pieces: Sequence[RealArray]) -> RealArray:
+def is_radiative(mode: Mode) -> bool:
+    """Codes also write l = 0 and 1, which a field of spin weight -2 does not have."""
+    return max(2, abs(mode[1])) <= mode[0] <= MOST_ELL
+
+
+def join_restarts(where: object, pieces: Sequence[RealArray]) -> RealArray:
     """Rows of (t, ...) in the order written, with rising times. Where spans overlap, the later wins."""
-    rows = np.concatenate(pieces)
-    stretches = np.split(rows, np.flatnonzero(np.diff(rows[:, 0]) <= 0) + 1)
+    pieces = [piece for piece in pieces if len(piece)]
+    if not pieces:
+        raise InputError(f"{where}: holds no rows of numbers. Check that the run wrote output.")
+    if not all((np.abs(piece[:, 0]) < 1e15).all() for piece in pieces):
+        raise InputError(f"{where}: has a time that is not a finite number. Remove that row.")
+    stretches = [stretch for piece in pieces for stretch in _rising_stretches(where, piece)]
     joined = stretches[0]
     for stretch in stretches[1:]:
-        # A restart may print the same time with other rounding.
-        slack = 1e-9 * max(abs(stretch[-1, 0]), 1.0)
-        before, after = np.searchsorted(joined[:, 0], [stretch[0, 0] - slack, stretch[-1, 0] + slack])
+        steps = np.concatenate([np.diff(joined[-3:, 0]), np.diff(stretch[:3, 0])])
+        slack = _SAME_TIME * steps.min() if len(steps) else 0.0
+        before = np.searchsorted(joined[:, 0], stretch[0, 0] - slack, side="left")
+        after = np.searchsorted(joined[:, 0], stretch[-1, 0] + slack, side="right")
         joined = np.concatenate([joined[:before], stretch, joined[after:]])
     return joined
 
 
+def _rising_stretches(where: object, rows: RealArray) -> list[RealArray]:
+    steps = np.diff(rows[:, 0])
+    if (steps > 0).all():
+        return [rows]
+    rows = rows[np.append(steps != 0, True)]
+    restarts = np.flatnonzero(np.diff(rows[:, 0]) < 0) + 1
+    if len(restarts) > min(_MOST_RESTARTS, max(len(rows) // 5, 3)):
+        raise InputError(f"{where}: its first column goes back {len(restarts)} times. It must be the time.")
+    return np.split(rows, restarts)
+
+
 def on_shared_times(path: Path, rows: Mapping[Mode, RealArray]) -> tuple[RealArray, dict[Mode, ComplexArray]]:
-    """Each mode's rows of (t, Re, Im), kept at the times that all modes have."""
-    axes = [columns[:, 0] for columns in rows.values()]
-    times = axes[0] if all(np.array_equal(axis, axes[0]) for axis in axes) else reduce(np.intersect1d, axes)
-    if len(times) < 2:
-        raise InputError(f"{path}: its modes share fewer than two times. Check that the run wrote output.")
-    modes = {}
-    for mode, columns in sorted(rows.items()):
-        kept = columns if len(columns) == len(times) else columns[np.searchsorted(columns[:, 0], times)]
-        modes[mode] = kept[:, 1] + 1j * kept[:, 2]
-    return np.array(times, dtype=float), modes
+    """Each mode's rows of (t, Re, Im), matched by time.
+
+    Stray rows that only some modes have are dropped. Where the modes differ by more, the loudest sets
+    the times, and the others are interpolated, or NaN where they have no data.
+    """
+    check_run_size(path, max(map(len, rows.values())), len(rows))
+    for mode, columns in rows.items():
+        if len(columns) < 2:
+            raise InputError(
+                f"{path}: mode {label(mode)} has one time only. Check that the run wrote output."
+            )
+    rows = dict(sorted(rows.items()))
+    times = next(iter(rows.values()))[:, 0].copy()
+    if all(np.array_equal(columns[:, 0], times) for columns in rows.values()):
+        return times, {mode: _complex(columns) for mode, columns in rows.items()}
+
+    loudest = max(
+        rows.values(),
+        key=lambda columns: np.abs(
+            columns[:, 1:], where=np.isfinite(columns[:, 1:]), out=np.zeros((len(columns), 2))
+        ).max(),
+    )
+    times = loudest[:, 0].copy()
+    matches = {mode: _matching_rows(columns[:, 0], times) for mode, columns in rows.items()}
+    shared = np.all([found for _, found in matches.values()], axis=0)
+    if shared.sum() >= max(2, len(times) - max(10, len(times) // 50)):
+        return times[shared], {
+            mode: _complex(rows[mode][index[shared]]) for mode, (index, _) in matches.items()
+        }
+    return times, {
+        mode: np.where(found, _complex(rows[mode][index]), _interpolated(rows[mode], times))
+        for mode, (index, found) in matches.items()
+    }
+
+
+def _complex(columns: RealArray) -> ComplexArray:
+    return np.array(columns[:, 1:3], dtype=float, order="C").view(complex)[:, 0]
+
+
+def _matching_rows(stored: RealArray, times: RealArray) -> tuple[IndexArray, BoolArray]:
+    """For each of `times`, the nearest of `stored`, and whether it is the same time."""
+    nearest = np.searchsorted((stored[:-1] + stored[1:]) / 2, times)
+    step = np.minimum(np.gradient(stored)[nearest], np.gradient(times))
+    rounding = np.finfo(np.float32).eps * np.abs(times)
+    return nearest, np.abs(stored[nearest] - times) <= np.clip(rounding, 1e-3 * step, _SAME_TIME * step)
+
+
+def _interpolated(columns: RealArray, times: RealArray) -> ComplexArray:
+    from scipy.interpolate import CubicSpline  # slow to import, and seldom needed
+
+    stored, values = columns[:, 0], _complex(columns)
+    finite, steps = np.isfinite(values), np.diff(stored)
+    unknown = (steps > _GAP_STEPS * np.median(steps)) | ~finite[:-1] | ~finite[1:]
+    interval = np.clip(np.searchsorted(stored, times) - 1, 0, len(steps) - 1)
+    try:
+        spline = CubicSpline(stored, np.where(finite, values, 0), extrapolate=False)
+    except ValueError:  # the values overflow
+        return np.full(len(times), np.nan, complex)
+    return np.where(unknown[interval], np.nan, spline(times))

@@ -1,0 +1,112 @@
+"""What is settled for runs together: their sense of rotation, and which of their quantities vary.
+
+Also the checks on runs that come from Python, which no reader has seen.
+"""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from wavesmith.catalog.limits import check_run_count, check_run_size
+from wavesmith.catalog.quantities import as_number, varies
+from wavesmith.catalog.run import Run
+from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS, checked_value
+from wavesmith.errors import InputError
+
+_CLEARLY_ROTATING = 0.8
+_SOMEWHAT_ROTATING = 0.3
+
+
+def in_standard_sense(runs: list[Run]) -> list[Run]:
+    """Mirror the runs whose phase rises, without cutting a smooth family in two at the threshold.
+
+    `runs` is changed in place, so that a large catalog is never in memory twice.
+    """
+    senses = [-run.rotation_sense if run.mirrored else run.rotation_sense for run in runs]  # as stored
+    one_family = min(senses) > -_SOMEWHAT_ROTATING
+    any_rises = max(senses) >= _CLEARLY_ROTATING
+    for index, sense in enumerate(senses):
+        if runs[index].mirrored != (any_rises and (one_family or sense > _SOMEWHAT_ROTATING)):
+            runs[index] = runs[index].mirror_image()
+    return runs
+
+
+def with_constants_set_aside(runs: Sequence[Run]) -> Iterator[Run]:
+    """The runs with every quantity that does not vary among them moved to their metadata."""
+    constant = set()
+    for name in {name for run in runs for name in run.parameters} if len(runs) > 1 else ():
+        values = [run.parameters[name] for run in runs if name in run.parameters]
+        # A spin that only one run states is no constant, unless it is nothing.
+        if not varies(name, values if len(values) > 1 else [*values, float(name == "mass_ratio")]):
+            constant.add(name)
+    for run in runs:
+        varying = {name: value for name, value in run.parameters.items() if name not in constant}
+        aside = {name: value for name, value in run.parameters.items() if name in constant}
+        yield replace(run, parameters=varying, metadata={**run.metadata, **aside})
+
+
+def check_names_differ(where: object, names: Iterable[str], mend: str) -> None:
+    for name, count in Counter(names).most_common(1):
+        if count > 1:
+            raise InputError(f"{where}: {count} runs are named {name!r}. {mend}")
+
+
+def checked_runs(given: Iterable[Run]) -> tuple[Run, ...]:
+    runs = list(given)
+    if not runs or not all(isinstance(run, Run) for run in runs):
+        raise InputError("A catalog needs one run or more. Make each with Run.from_arrays or open_run.")
+    check_run_count("The catalog", len(runs))
+    check_names_differ("The catalog", (run.name for run in runs), "Give each its own name.")
+    return tuple(with_constants_set_aside(in_standard_sense([_checked_copy(run) for run in runs])))
+
+
+def checked_run(run: Run) -> Run:
+    return in_standard_sense([_checked_copy(run)])[0]
+
+
+def _checked_copy(run: Run) -> Run:
+    if not isinstance(run.name, str) or not run.name:
+        raise InputError(f"{run.name!r} is no name for a run. Give some text.")
+    if run.quantity not in ("psi4", "strain"):
+        raise InputError(f'{run.name}: the quantity is {run.quantity!r}. It must be "psi4" or "strain".')
+    times = _array(run, "times", run.times, float)
+    if len(times) < 2 or not np.isfinite(times).all() or not (np.diff(times) > 0).all():
+        raise InputError(f"{run.name}: needs two or more finite times that rise. Sort them and drop repeats.")
+    if not hasattr(run.modes, "items") or not run.modes:
+        raise InputError(f"{run.name}: has no modes. Give them as {{(2, 2): array, ...}}.")
+    check_run_size(run.name, len(times), len(run.modes))
+    modes = {}
+    for mode, series in run.modes.items():
+        whole = isinstance(mode, tuple) and len(mode) == 2 and all(isinstance(n, Integral) for n in mode)
+        if not whole or mode[0] < max(2, abs(mode[1])):
+            raise InputError(f"{run.name}: {mode!r} is no mode. Use (l, m) with l >= 2 and |m| <= l.")
+        values = modes[int(mode[0]), int(mode[1])] = _array(run, f"mode {mode}", series, complex)
+        if len(values) != len(times):
+            raise InputError(
+                f"{run.name}: mode {mode} has {len(values)} samples for {len(times)} times. Match them."
+            )
+    parameters, metadata = {}, dict(run.metadata)
+    for name, value in run.parameters.items():
+        if not isinstance(name, str) or as_number(value) is None:
+            raise InputError(f"{run.name}: the parameter {name!r} is {value!r}. It must be a finite number.")
+        parameters[name] = checked_value(run.name, name, float(value))
+    for name in set(FIXED_NUMERIC_COLUMNS) & {*parameters, *metadata}:
+        metadata[name] = checked_value(run.name, name, as_number(parameters.pop(name, metadata.get(name))))
+    return replace(
+        run, times=times, modes=dict(sorted(modes.items())), parameters=parameters, metadata=metadata
+    )
+
+
+def _array(run: Run, what: str, values: Any, kind: type) -> Any:
+    try:
+        array = np.asarray(values)
+        if array.ndim == 1:
+            return array.astype(kind, casting="same_kind")
+    except (TypeError, ValueError):
+        pass
+    numbers = "real numbers" if kind is float else "complex numbers"
+    raise InputError(f"{run.name}: {what} must be a one-dimensional array of {numbers}.")

@@ -1,0 +1,75 @@
+"""The physical quantities that wavesmith knows by name, and how each behaves."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+# chi1z, spin2_x, s1z, a1x, spin_z1, chi_z, remnant_spin_z
+_SPIN_COMPONENT = re.compile(r"(?:\w+_)?(?:spin|chi|[sa](?=_?[12]))_?[12abpm]?_?(?P<axis>[xyz])_?[12]?")
+_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
+
+# Runs that were set up alike are measured to differ by up to this much.
+_MASS_RATIO_NOISE = 2e-3  # a share of the ratio
+_SPIN_NOISE = 2e-3
+_ECCENTRICITY_NOISE = 5e-3
+_ROUNDING = 1e-12
+
+
+def as_number(value: Any, bound_allowed: bool = False) -> float | None:
+    """A finite number, also from text. With `bound_allowed`, "<0.0001" gives 0.0001."""
+    if isinstance(value, str):
+        text = value.strip().strip('"').replace("\N{MINUS SIGN}", "-")
+        text = text.lstrip("<~= ") if bound_allowed else text
+        value = float(text) if _NUMBER.fullmatch(text) else None
+    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
+        return None
+    return float(value) if -1e300 < value < 1e300 else None
+
+
+def varies(name: str, values: ArrayLike) -> bool:
+    """Whether `values` differ by more than the numerical noise in a constant."""
+    size = float(np.abs(values).max())
+    noise = _ROUNDING * size
+    if name == "mass_ratio":
+        noise = _MASS_RATIO_NOISE * size
+    elif name == "eccentricity":
+        noise = _ECCENTRICITY_NOISE
+    elif _SPIN_COMPONENT.fullmatch(name):
+        noise = _SPIN_NOISE
+    return bool(np.ptp(values) > noise)
+
+
+def is_inverted(mass_ratio: float) -> bool:
+    """Whether the first body is really the lighter, which at 0.9999 it is not."""
+    return mass_ratio < 1 - _MASS_RATIO_NOISE
+
+
+def binary_parameters(
+    mass_ratio: float | None, spins: Sequence[Sequence[float] | None], eccentricity: float | None
+) -> dict[str, float]:
+    """Those that are known, by the package's names. `mass_ratio` is m1 / m2; body 1 ends up heavier."""
+    parameters = {}
+    if mass_ratio is not None and 1e-9 < mass_ratio < math.inf:
+        if is_inverted(mass_ratio):
+            mass_ratio, spins = 1 / mass_ratio, spins[::-1]
+        parameters["mass_ratio"] = max(mass_ratio, 1.0)
+    for body, spin in enumerate(spins, 1):
+        if spin is not None:
+            parameters |= {f"chi{body}{axis}": float(part) for axis, part in zip("xyz", spin, strict=True)}
+    if eccentricity is not None and eccentricity >= 0:  # -1 stands for "not measured"
+        parameters["eccentricity"] = eccentricity
+    return parameters
+
+
+def with_spins_reflected(values: Mapping[str, Any]) -> dict[str, Any]:
+    """A spin is an axial vector, so a mirror in the x-z plane keeps only its y component."""
+
+    def changes_sign(name: str, value: Any) -> bool:
+        component = _SPIN_COMPONENT.fullmatch(name)
+        return component is not None and component["axis"] != "y" and isinstance(value, int | float)
+
+    return {name: 0.0 - value if changes_sign(name, value) else value for name, value in values.items()}

@@ -1,0 +1,47 @@
+"""Listing folders in the order in which people number things."""
+
+import os
+import re
+from pathlib import Path
+
+from wavesmith.errors import InputError
+
+_DEEPEST = 4  # simulation/output-0000/name/data/file
+
+
+def entries(folder: Path) -> list[Path]:
+    """What a folder holds, with 2 before 10. Hidden files, such as macOS's ._ copies, are left out."""
+    return [Path(entry.path) for entry in _listing(folder)]
+
+
+def files_under(path: Path, name: re.Pattern[str]) -> list[tuple[Path, re.Match[str]]]:
+    """The files whose whole name matches, in the order of the restarts. `path` may be one of them."""
+    if not path.is_dir():
+        return [(path, named)] if (named := name.fullmatch(path.name)) else []
+    found, seen = [], set()
+
+    def visit(folder: Path, depth: int) -> None:
+        # Restarts are often links to a scratch disk, and output-0001-active links to output-0001.
+        status = folder.stat()
+        if depth > _DEEPEST or (status.st_dev, status.st_ino) in seen:
+            return
+        seen.add((status.st_dev, status.st_ino))
+        for entry in _listing(folder):
+            if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
+                visit(folder / entry.name, depth + 1)
+            elif named := name.fullmatch(entry.name):
+                found.append((folder / entry.name, named))
+
+    visit(path, 0)
+    return found
+
+
+def _listing(folder: Path) -> list[os.DirEntry[str]]:
+    try:
+        with os.scandir(folder) as listing:
+            visible = [entry for entry in listing if not entry.name.startswith(".")]
+    except (FileNotFoundError, NotADirectoryError):
+        return []
+    except OSError as error:
+        raise InputError(f"{folder}: cannot be read ({error.strerror}). Check its permissions.") from error
+    return sorted(visible, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(12), entry.name))

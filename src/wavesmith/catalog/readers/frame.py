@@ -1,0 +1,59 @@
+"""Turning modes into the frame of the source."""
+
+from collections.abc import Mapping
+
+import numpy as np
+
+from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.waveform.modes import Mode, partner, partner_series
+
+_NO_TILT_RAD = 1e-6
+
+
+def source_frame(orbital_axis: RealArray | None, separation: RealArray | None) -> RealArray:
+    """The new x, y and z as rows: z along the orbital axis, x towards the separation.
+
+    A vector that is missing or zero leaves the file's own axis in its place.
+    """
+    z = _direction([orbital_axis, np.array([0.0, 0.0, 1.0])])
+    x = _direction([None if v is None else v - (v @ z) * z for v in (separation, *np.eye(3))])
+    return np.array([x, np.cross(z, x), z])
+
+
+def _direction(candidates: list[RealArray | None]) -> RealArray:
+    vector = next(v for v in candidates if v is not None and 1e-6 < np.abs(v).max() < 1e6)
+    return vector / np.linalg.norm(vector)
+
+
+def in_frame(modes: Mapping[Mode, ComplexArray], axes: RealArray) -> dict[Mode, ComplexArray]:
+    """The modes of the same radiation, with the rows of `axes` as x, y and z."""
+    if np.hypot(*axes[2, :2]) < _NO_TILT_RAD and axes[2, 2] > 0:
+        azimuth_rad = np.arctan2(axes[0, 1], axes[0, 0])
+        return {mode: modes[mode] * np.exp(1j * mode[1] * azimuth_rad) for mode in sorted(modes)}
+    from scipy.spatial.transform import Rotation  # slow to import
+
+    turn = Rotation.from_matrix(axes).as_rotvec()
+    turned: dict[Mode, ComplexArray] = {}
+    for ell in sorted({ell for ell, _ in modes}):
+        multiplet = [(ell, m) for m in range(-ell, ell + 1)]
+        stored = np.array([_stored_or_implied(modes, mode) for mode in multiplet])
+        turned |= zip(multiplet, _wigner_matrix(ell, turn) @ stored, strict=True)
+    return turned
+
+
+def _stored_or_implied(modes: Mapping[Mode, ComplexArray], mode: Mode) -> ComplexArray:
+    if mode in modes:
+        return modes[mode]
+    if partner(mode) in modes:
+        return partner_series(mode, modes[partner(mode)])
+    return np.zeros_like(next(iter(modes.values())))
+
+
+def _wigner_matrix(ell: int, turn_rad: RealArray) -> ComplexArray:
+    """`exp(-i turn . J)`, for m from -l to l."""
+    m = np.arange(-ell, ell + 1)
+    raising = (
+        np.diag(np.sqrt(ell * (ell + 1) - m[:-1] * (m[:-1] + 1)), -1) * (turn_rad[0] - 1j * turn_rad[1]) / 2
+    )
+    angles, vectors = np.linalg.eigh(raising + raising.conj().T + turn_rad[2] * np.diag(m))
+    return (vectors * np.exp(-1j * angles)) @ vectors.conj().T

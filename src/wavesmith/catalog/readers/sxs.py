@@ -1,0 +1,124 @@
+"""SXS simulations: `r h / M`, or `r M psi4` with psi4 = -h''. The highest resolution is read."""
+
+import re
+from dataclasses import dataclass
+from pathlib import Path
+
+import h5py
+
+from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE
+from wavesmith.catalog.readers.folders import entries
+from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times
+from wavesmith.catalog.readers.sxs_compressed import read_compressed
+from wavesmith.catalog.readers.sxs_metadata import read_metadata
+from wavesmith.catalog.run import Run
+from wavesmith.errors import InputError
+from wavesmith.hdf5 import open_hdf5, read_real
+from wavesmith.waveform.modes import Mode, Quantity
+
+FORMAT = "SXS (Strain_N2.h5, rhOverM_Asymptotic_GeometricUnits.h5 or rMPsi4_Asymptotic_GeometricUnits.h5)"
+
+# The sxs package's cache flattens Lev3/Strain_N2.h5 to Lev3:Strain_N2.h5.
+_WAVEFORM_NAME = re.compile(
+    r"(?P<prefix>.*[:_])??(?:(?P<strain>rhOverM_\w*|Strain_N\d)|rMPsi4_\w*|Psi4_N\d|ExtraWaveforms)\.h5"
+)
+_METADATA_NAME = re.compile(r"(?:.*[:_])?metadata\.(?:json|txt)")
+_LEVEL = re.compile(r"Lev(-?\d+)")
+_DATASET_NAME = re.compile(r"Y_l(\d+)_m(-?\d+)\.dat")
+
+# N2 is the lowest order, and the best behaved in the ringdown.
+_GROUPS = ("Extrapolated_N2.dir", "Extrapolated_N3.dir", "Extrapolated_N4.dir", "OutermostExtraction.dir")
+_COMPRESSED_GROUPS = ("/", "Psi4_N2.dir", "rMPsi4_Asymptotic_GeometricUnits_CoM_Mem/Extrapolated_N2.dir")
+
+
+@dataclass(frozen=True)
+class Simulation:
+    file: Path
+    quantity: Quantity
+    radii: tuple[float, ...] = ()
+
+    def read(self, radius: float | None) -> Run:
+        with open_hdf5(self.file) as opened:
+            times, modes = _read_modes(self.file, opened)
+        if self.quantity == "psi4":
+            modes = {mode: -series for mode, series in modes.items()}
+        described = _metadata_file(self.file)
+        parameters, metadata = read_metadata(described) if described else ({}, {})
+        if (level := _level(self.file)) is not None:
+            metadata["resolution"] = f"Lev{level}"
+        return Run(
+            self.file.parent.name, times, modes, self.quantity, parameters=parameters, metadata=metadata
+        )
+
+
+def find(path: Path) -> Simulation | None:
+    candidates = _with_levels(path) if path.is_dir() else [path]
+    files = {file: named for file in candidates if (named := _WAVEFORM_NAME.fullmatch(file.name))}
+    if not files:
+        return None
+    if len({_LEVEL.sub("", named["prefix"] or "").strip(":_") for named in files.values()}) > 1:
+        raise InputError(f"{path}: holds the files of several SXS runs. Give each run its own folder.")
+
+    def merit(file: Path) -> tuple[bool, float, bool, bool]:
+        # The file corrected for the drift of the centre of mass is the better one.
+        level = _level(file)
+        return (
+            bool(files[file]["strain"]),
+            -99 if level is None else level,
+            "N2" in file.name,
+            "CoM" in file.name,
+        )
+
+    best = max(files, key=merit)
+    return Simulation(best, "strain" if files[best]["strain"] else "psi4")
+
+
+def is_simulation(folder: Path) -> bool:
+    """True also where a download brought only the metadata, so that the run is not dropped in silence."""
+    names = (_WAVEFORM_NAME, _METADATA_NAME)
+    return any(name.fullmatch(file.name) for file in _with_levels(folder) for name in names)
+
+
+def _with_levels(folder: Path) -> list[Path]:
+    inside = entries(folder)
+    return inside + [file for level in inside if _LEVEL.fullmatch(level.name) for file in entries(level)]
+
+
+def _level(file: Path) -> int | None:
+    named = _LEVEL.search(file.name) or _LEVEL.fullmatch(file.absolute().parent.name)
+    return int(named[1]) if named else None
+
+
+def _metadata_file(waveform: Path) -> Path | None:
+    """That of the same resolution, or else of the highest that has one: all describe one binary."""
+    folder = waveform.absolute().parent
+    near = _with_levels(folder.parent if _LEVEL.fullmatch(folder.name) else folder)
+    return max(
+        (file for file in near if _METADATA_NAME.fullmatch(file.name)),
+        key=lambda file: (_level(file) == _level(waveform), _level(file) or 0, file.suffix == ".json"),
+        default=None,
+    )
+
+
+def _read_modes(file: Path, opened: h5py.File) -> tuple[RealArray, dict[Mode, ComplexArray]]:
+    for name in _GROUPS:
+        if isinstance(group := opened.get(name), h5py.Group) and (rows := _read_rows(file, group)):
+            return on_shared_times(file, rows)
+    for name in _COMPRESSED_GROUPS:
+        if isinstance(group := opened.get(name), h5py.Group) and "n_times" in group.attrs:
+            return read_compressed(file, group)
+    raise InputError(
+        f"{file}: is not compressed by sxs, and has no Y_l*_m*.dat in any of the groups "
+        f"{', '.join(_GROUPS)}. Download it again."
+    )
+
+
+def _read_rows(file: Path, group: h5py.Group) -> dict[Mode, RealArray]:
+    named = [match for name in group if (match := _DATASET_NAME.fullmatch(str(name)))]
+    datasets = {(int(match[1]), int(match[2])): match[0] for match in named}
+    return {
+        mode: join_restarts(file, [read_real(group, name, MOST_SAMPLES_PER_MODE, 3)])
+        for mode, name in datasets.items()
+        if is_radiative(mode)
+    }

@@ -1,0 +1,139 @@
+"""The cells of a catalog.csv, however a person or a spreadsheet has saved it."""
+
+import csv
+import io
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from wavesmith.catalog.limits import MOST_TABLE_BYTES, MOST_TABLE_COLUMNS, check_run_count
+from wavesmith.catalog.quantities import as_number
+from wavesmith.catalog.text_files import read_bytes
+from wavesmith.errors import InputError
+
+_DELIMITERS = ",;\t|"
+_HEADER_WITHIN_LINES = 1000
+_GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
+
+
+@dataclass(frozen=True)
+class Record:
+    line: int
+    cells: dict[str, str]  # by the column's name in lower case
+
+
+@dataclass(frozen=True)
+class Sheet:
+    file: Path
+    columns: list[str]
+    records: list[Record]
+    decimal_mark: str | None  # None where the file leaves it open
+
+    def number(self, record: Record, column: str) -> float | None:
+        """The cell's value, or None where it is no number."""
+        cell = record.cells[column]
+        if (
+            _GROUPED.fullmatch(cell)
+            and cell[-4] != self.decimal_mark
+            and (cell[-4] == "," or self.decimal_mark)
+        ):
+            raise InputError(
+                f"{self.file}, line {record.line}: `{column}` is {cell}, which may be "
+                f"{cell[:-4]}{cell[-3:]} or {cell.replace(',', '.')}. Write every number with a decimal "
+                "point and no thousands separator."
+            )
+        return cell_value(column, cell)
+
+
+def cell_value(column: str, cell: str) -> float | None:
+    return as_number(cell.replace(",", "."), bound_allowed=column.startswith("ecc"))
+
+
+def read_sheet(file: Path) -> Sheet:
+    try:
+        text = read_bytes(file, MOST_TABLE_BYTES).decode("utf-8-sig")
+    except UnicodeError as error:
+        raise InputError(f"{file}: is not text in UTF-8. Save it as CSV UTF-8.") from error
+    lines = io.StringIO(text, newline=None).readlines()
+    start, delimiter, header = _find_header(file, lines)
+    if len(header) > MOST_TABLE_COLUMNS:
+        raise InputError(f"{file}: has more than the limit of {MOST_TABLE_COLUMNS} columns. Remove some.")
+    columns = [name for name in header if name]
+    if twice := [name for name in columns if columns.count(name) > 1]:
+        raise InputError(f"{file}: two columns are named `{twice[0]}`, letter case aside. Rename one.")
+
+    records: list[Record] = []
+    for line, cells in _rows(file, lines, start + 1, delimiter):
+        if not any(cells) or [cell.lower() for cell in cells] == header:
+            continue
+        # A first column without a name is the row index that pandas and R write.
+        named = header + [""] * (len(cells) - len(header))
+        if any(cell and not name for name, cell in zip(named[1:], cells[1:], strict=False)):
+            raise InputError(
+                f"{file}, line {line}: has a cell under no column name. Name every column, and write "
+                "decimals with points."
+            )
+        filled = dict(zip(named, cells, strict=False))
+        records.append(Record(line, {name: filled.get(name, "") for name in columns}))
+        check_run_count(file, len(records))
+    if not records:
+        raise InputError(f"{file}: lists no runs. Add one row for each, below the header.")
+    return Sheet(file, columns, records, _decimal_mark(records, delimiter))
+
+
+def _find_header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
+    """The first line with a cell `path`; a commented one only where there is no other."""
+    candidates = [
+        (number, line) for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]) if "path" in line.lower()
+    ]
+    for number, line in sorted(candidates, key=lambda candidate: _is_comment(candidate[1])):
+        for delimiter in _DELIMITERS:
+            for _, cells in _rows(
+                file, [re.sub(r"^\s*#+ *(?=[\w\"])", "", line)], 0, delimiter, strict=False
+            ):
+                if "path" in (header := [cell.lower() for cell in cells]):
+                    return number, delimiter, header
+    raise InputError(
+        f"{file}: needs a header with a `path` column, then one row for each run, with commas, semicolons "
+        "or tabs between cells."
+    )
+
+
+def _is_comment(line: str) -> bool:
+    return re.match(r'\s*"?#(?![,;\t|])', line) is not None  # a lone # is the name of a column
+
+
+def _rows(
+    file: Path, lines: list[str], start: int, delimiter: str, strict: bool = True
+) -> Iterator[tuple[int, list[str]]]:
+    kept = ("\n" if strict and line.lstrip(' "').startswith("#") else line for line in lines[start:])
+    reader = csv.reader(kept, delimiter=delimiter, skipinitialspace=True)
+    line = start + 1
+    try:
+        for cells in reader:
+            # An unclosed quotation mark would swallow the runs below it.
+            if (
+                strict
+                and reader.line_num + start > line
+                and "".join(lines[line - 1 : start + reader.line_num]).count('"') % 2
+            ):
+                raise csv.Error("a quotation mark is never closed")
+            yield line, [cell.strip().strip("\u200b\ufeff") for cell in cells]
+            line = start + reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"{file}, line {line}: is not CSV ({error}). Mend that line.") from error
+
+
+def _decimal_mark(records: list[Record], delimiter: str) -> str | None:
+    """The mark in the numbers that can be read in one way only, or else the one that goes with semicolons."""
+    numbers = [
+        cell
+        for record in records
+        for column, cell in record.cells.items()
+        if column not in ("path", "name") and cell_value(column, cell) is not None
+    ]
+    for cells in ([cell for cell in numbers if not _GROUPED.fullmatch(cell)], numbers * (delimiter == ";")):
+        if marks := [mark for mark in ".," if any(mark in cell for cell in cells)]:
+            return marks[0] if len(marks) == 1 else None
+    return None
