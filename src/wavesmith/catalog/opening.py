@@ -14,6 +14,7 @@ from wavesmith.catalog.radius import radii_to_extrapolate, read_at_best_radius, 
 from wavesmith.catalog.readers import find_source, self_describing_runs
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.plain_columns import names_a_mode
+from wavesmith.catalog.readers.series import scaled
 from wavesmith.catalog.readers.source import Source
 from wavesmith.catalog.run import Run
 from wavesmith.catalog.table import EXTRAPOLATE, TABLE_NAME, Row, checked_value, read_table
@@ -168,5 +169,4 @@ def _read(row: Row, source: Source, wanted: Collection[Mode] | None, radius: flo
     if run.units == "M" or mass is None:
         return run
     factor = mass if run.quantity == "psi4" else 1 / mass
-    scaled = {mode: (series.view(float) * factor).view(complex) for mode, series in modes.items()}
-    return replace(run, times=run.times / mass, modes=scaled, units="M")
+    return replace(run, times=run.times / mass, modes=scaled(modes, factor), units="M")

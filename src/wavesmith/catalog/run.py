@@ -70,26 +70,30 @@ class Run:
     def powers(self) -> dict[Mode, float]:
         """Each mode's integral of its square over time."""
         weight = np.sqrt(np.gradient(self.times))
-        return {
-            mode: float(power(np.where(np.isfinite(series), series, 0.0) * weight))
-            for mode, series in self.modes.items()
-        }
+        return {mode: float(power(_finite(series) * weight)) for mode, series in self.modes.items()}
 
     @property
     def code_units_per_time_unit(self) -> float:
         """What a radius is divided by to give the time that light takes to cross it."""
         return float(self.metadata.get("adm_mass", 1.0)) if self.units == "M" else 1.0
 
-    @property
+    @cached_property
     def dominant_mode(self) -> Mode:
         return dominant_mode(self.powers)
 
     def merger(self, mode: Mode | None = None) -> Merger:
         """Where the merger lies in `mode`, the dominant one by default."""
+        return self._dominant_merger if mode is None or mode == self.dominant_mode else self._merger_in(mode)
+
+    @cached_property
+    def _dominant_merger(self) -> Merger:
+        return self._merger_in(self.dominant_mode)
+
+    def _merger_in(self, mode: Mode) -> Merger:
         light_arrives = None
         if self.radius is not None and np.isfinite(self.radius):
             light_arrives = self.radius / self.code_units_per_time_unit
-        return locate_merger(self.times, self.modes[mode or self.dominant_mode], light_arrives)
+        return locate_merger(self.times, _finite(self.modes[mode]), light_arrives)
 
     @property
     def rotation_sense(self) -> float:
@@ -103,7 +107,7 @@ class Run:
         if merger.time < 0.75 * self.times[0] + 0.25 * self.times[-1] and merger.final_level > _STILL_AUDIBLE:
             # In an inspiral that stops before its merger, the loudest part is the junk.
             later = np.linspace(self.times.mean(), self.times[-1], len(self.times))
-            series = np.interp(later, self.times, np.nan_to_num(self.modes[mode], posinf=0, neginf=0))
+            series = np.interp(later, self.times, _finite(self.modes[mode]))
             turning = max(turning, circularity(series), key=abs)
         return float(np.sign(mode[1])) * turning
 
@@ -118,3 +122,9 @@ class Run:
             mirrored=not self.mirrored,
             at_radius=None if read is None else lambda radius: read(radius).mirror_image(),
         )
+
+
+def _finite(series: ComplexArray) -> ComplexArray:
+    """With zeros for values that are not finite, or whose squares would not be."""
+    with np.errstate(all="ignore"):
+        return series if power(series) < 1e200 else np.where(np.abs(series) < 1e100, series, 0.0)

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import io
+import os
 import re
 import zlib
 from collections.abc import Callable, Iterator
@@ -42,7 +43,7 @@ class Columns:
 def open_unpacked(path: Path) -> Iterator[BinaryIO]:
     """The file, unpacked where its name ends in .gz or .bz2."""
     try:
-        with _UNPACKERS.get(path.suffix.lower(), open)(path, "rb") as file:
+        with _UNPACKERS.get(path.suffix.lower(), io.FileIO)(path, "rb") as file:
             yield file
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file. Check the path.") from error
@@ -51,14 +52,16 @@ def open_unpacked(path: Path) -> Iterator[BinaryIO]:
 
 
 def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
+    if not path.is_file() and path.exists():  # a device or a pipe may never end
+        raise InputError(f"{path}: is not an ordinary file. Check the path.")
     with open_unpacked(path) as file:
-        size = path.stat().st_size
-        if path.suffix.lower() in _UNPACKERS:
+        size = os.fstat(file.fileno()).st_size
+        if not isinstance(file, io.FileIO):
             most_bytes = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_COMPRESSION * size))
             content = file.read(most_bytes + 1)
             size = len(content)
         elif size <= most_bytes:
-            content = file.read(size)
+            content = file.read()
     if size > most_bytes:
         raise InputError(f"{path}: holds more than the limit of {most_bytes / 2**20:,.0f} MiB. Cut it down.")
     return content
@@ -77,7 +80,7 @@ def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Colum
     del content
     if first is None:
         return Columns(header, np.empty((0, 0)))
-    if body.count(b"\n") > most_rows:
+    if len(body) > most_rows and body.count(b"\n") > most_rows:
         raise InputError(f"{path}: has more than the limit of {most_rows:,} rows. Thin it or cut it.")
     body = _spaced(body)
     if interrupted:

@@ -29,9 +29,8 @@ def find(path: Path) -> Pieces | None:
                 matches = [re.fullmatch(_MODE_AND_RADIUS, str(name)) for name in opened]
             pieces += [_piece(file, dataset[0], dataset) for dataset in matches if dataset]
     radiative = tuple(piece for piece in pieces if is_radiative(piece.mode) and piece.radius)
-    return Pieces(path, radiative) if radiative else None
+    return Pieces(path, radiative, times_radius=False) if radiative else None
 
 
 def _piece(file: Path, dataset: str | None, named: re.Match[str]) -> Piece:
-    radius = float(named["radius"])
-    return Piece(file, (int(named["l"]), int(named["m"])), radius, factor=radius, dataset=dataset)
+    return Piece(file, (int(named["l"]), int(named["m"])), float(named["radius"]), dataset)

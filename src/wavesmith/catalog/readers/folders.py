@@ -2,6 +2,7 @@
 
 import os
 import re
+from functools import lru_cache
 from pathlib import Path
 
 from wavesmith.errors import InputError
@@ -44,4 +45,9 @@ def _listing(folder: Path) -> list[os.DirEntry[str]]:
         return []
     except OSError as error:
         raise InputError(f"{folder}: cannot be read ({error.strerror}). Check its permissions.") from error
-    return sorted(visible, key=lambda entry: re.sub(r"\d+", lambda digits: digits[0].zfill(12), entry.name))
+    return sorted(visible, key=lambda entry: _in_numerical_order(entry.name))
+
+
+@lru_cache(maxsize=4096)  # every run of a catalog has files of the same names
+def _in_numerical_order(name: str) -> str:
+    return re.sub(r"\d+", lambda digits: digits[0].zfill(12), name)

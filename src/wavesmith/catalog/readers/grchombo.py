@@ -31,7 +31,7 @@ def find(path: Path) -> Pieces | None:
             f"{min(headless)}: has no `# r = ...` line. Copy the header from the run's first file."
         )
     radiative = tuple(piece for piece in pieces if is_radiative(piece.mode))
-    return Pieces(path, radiative) if radiative else None
+    return Pieces(path, radiative, times_radius=True) if radiative else None
 
 
 def _pieces(file: Path, mode: Mode) -> list[Piece]:

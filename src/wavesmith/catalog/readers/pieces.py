@@ -13,7 +13,7 @@ import numpy as np
 
 from wavesmith.arrays import RealArray
 from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE, check_run_size
-from wavesmith.catalog.readers.series import join_restarts, on_shared_times
+from wavesmith.catalog.readers.series import join_restarts, on_shared_times, scaled
 from wavesmith.catalog.run import Run
 from wavesmith.catalog.text_files import read_columns
 from wavesmith.errors import InputError
@@ -31,7 +31,6 @@ class Piece:
     file: Path
     mode: Mode
     radius: float | None
-    factor: float = 1.0  # the radius, where the stored values are not yet multiplied by it
     dataset: str | None = None  # in an HDF5 file
     real_column: int = 1  # in a text file; the imaginary part follows
     width: int | None = None  # the number of columns, where the format fixes it
@@ -41,6 +40,7 @@ class Piece:
 class Pieces:
     path: Path
     pieces: tuple[Piece, ...]  # in the order of the restarts
+    times_radius: bool  # whether the stored values are multiplied by r already
     quantity: Quantity = "psi4"
     units: Literal["M", "code"] = "code"
 
@@ -54,8 +54,6 @@ class Pieces:
         wanted = (piece for piece in self.pieces if piece.radius == radius)
         for file, pieces in groupby(wanted, key=lambda piece: piece.file):
             for piece, rows, header in _read_file(file, list(pieces)):
-                if piece.factor != 1:
-                    rows[:, 1:] *= piece.factor
                 by_mode[piece.mode].append((file, rows))
                 synthetic |= SYNTHETIC_MARK in header
                 samples += len(rows)
@@ -65,6 +63,8 @@ class Pieces:
             _check_one_simulation(self.path, parts)
             joined[mode] = join_restarts(parts[-1][0], [rows for _, rows in parts])
         times, modes = on_shared_times(self.path, joined)
+        if radius and not self.times_radius:
+            modes = scaled(modes, radius)
         return Run(self.path.name, times, modes, self.quantity, self.units, synthetic=synthetic)
 
 
@@ -84,8 +84,8 @@ def _read_file(file: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArr
             )
         if not count and any(line.strip()[:1] not in ("", "#") for line in text.header.splitlines()[:-1]):
             raise InputError(f"{file}: holds text but no rows of numbers. Mend or remove it.")
-        columns = [0, piece.real_column, piece.real_column + 1]
-        yield piece, text.rows.take(columns, axis=1) if count else np.empty((0, 3)), text.header
+        rows = text.rows if width <= 3 else text.rows[:, [0, piece.real_column, piece.real_column + 1]]
+        yield piece, rows, text.header
 
 
 def _check_one_simulation(path: Path, parts: list[tuple[Path, RealArray]]) -> None:

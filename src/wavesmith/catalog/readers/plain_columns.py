@@ -12,6 +12,7 @@ from wavesmith.catalog.readers.pieces import Piece, Pieces
 from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, open_unpacked
 from wavesmith.errors import InputError
+from wavesmith.waveform.modes import Quantity
 
 FORMAT = "columns of t, Re and Im, one mode a file (rMpsi4_l2_m2.dat, rhOverM_l2_m2.dat, psi4_l2_m2.txt)"
 
@@ -34,14 +35,18 @@ def find(path: Path) -> Pieces | None:
     files = [entry for entry in files if entry[1]["psi4"]] or files
     if not files:
         return None
-    kinds = {(bool(named["times_m"] or named["over_m"]), bool(named["radius"])) for _, named in files}
+    kinds = {
+        (bool(named["times_m"] or named["over_m"]), bool(named["times_r"]), bool(named["radius"]))
+        for _, named in files
+    }
     if len(kinds) > 1:
         raise InputError(f"{path}: its files differ in units, or only some name a radius. Keep one kind.")
-    in_units_of_m = kinds.pop()[0]
-    if in_units_of_m and not all(named["times_r"] for _, named in files):
+    in_units_of_m, times_radius, _ = kinds.pop()
+    if in_units_of_m and not times_radius:
         raise InputError(f"{files[0][0]}: is scaled by M but not by r. Save it as rMpsi4 or rhOverM.")
     pieces = tuple(_piece(file, named) for file, named in files)
-    return Pieces(path, pieces, "psi4" if files[0][1]["psi4"] else "strain", "M" if in_units_of_m else "code")
+    quantity: Quantity = "psi4" if files[0][1]["psi4"] else "strain"
+    return Pieces(path, pieces, times_radius, quantity, "M" if in_units_of_m else "code")
 
 
 def _mode(named: re.Match[str]) -> tuple[int, int]:
@@ -54,7 +59,4 @@ def _piece(file: Path, named: re.Match[str]) -> Piece:
             raise InputError(
                 f"{file}: its header speaks of {word[0].decode()}. Save columns of t, Re and Im."
             )
-    radius = float(named["radius"]) if named["radius"] else None
-    return Piece(
-        file, _mode(named), radius, factor=radius if radius and not named["times_r"] else 1.0, width=3
-    )
+    return Piece(file, _mode(named), float(named["radius"]) if named["radius"] else None, width=3)

@@ -13,6 +13,7 @@ from wavesmith.waveform.modes import Mode, label
 _SAME_TIME = 0.02  # of a step: files round one time differently
 _MOST_RESTARTS = 2000
 _GAP_STEPS = 4.0
+_LATEST = 1e15
 
 
 def is_radiative(mode: Mode) -> bool:
@@ -25,24 +26,24 @@ def join_restarts(where: object, pieces: Sequence[RealArray]) -> RealArray:
     pieces = [piece for piece in pieces if len(piece)]
     if not pieces:
         raise InputError(f"{where}: holds no rows of numbers. Check that the run wrote output.")
-    if not all((np.abs(piece[:, 0]) < 1e15).all() for piece in pieces):
-        raise InputError(f"{where}: has a time that is not a finite number. Remove that row.")
     stretches = [stretch for piece in pieces for stretch in _rising_stretches(where, piece)]
     joined = stretches[0]
     for stretch in stretches[1:]:
-        steps = np.concatenate([np.diff(joined[-3:, 0]), np.diff(stretch[:3, 0])])
-        slack = _SAME_TIME * steps.min() if len(steps) else 0.0
-        before = np.searchsorted(joined[:, 0], stretch[0, 0] - slack, side="left")
-        after = np.searchsorted(joined[:, 0], stretch[-1, 0] + slack, side="right")
+        steps = [ends[1, 0] - ends[0, 0] for ends in (joined[-2:], stretch[:2]) if len(ends) > 1]
+        slack = _SAME_TIME * min(steps, default=0.0)
+        before = joined[:, 0].searchsorted(stretch[0, 0] - slack, side="left")
+        after = joined[:, 0].searchsorted(stretch[-1, 0] + slack, side="right")
         joined = np.concatenate([joined[:before], stretch, joined[after:]])
     return joined
 
 
 def _rising_stretches(where: object, rows: RealArray) -> list[RealArray]:
-    steps = np.diff(rows[:, 0])
-    if (steps > 0).all():
+    times = rows[:, 0]
+    if times[0] > -_LATEST and times[-1] < _LATEST and (times[1:] > times[:-1]).all():
         return [rows]
-    rows = rows[np.append(steps != 0, True)]
+    if not (np.abs(times) < _LATEST).all():
+        raise InputError(f"{where}: has a time that is not a finite number. Remove that row.")
+    rows = rows[np.append(times[1:] != times[:-1], True)]
     restarts = np.flatnonzero(np.diff(rows[:, 0]) < 0) + 1
     if len(restarts) > min(_MOST_RESTARTS, max(len(rows) // 5, 3)):
         raise InputError(f"{where}: its first column goes back {len(restarts)} times. It must be the time.")
@@ -67,10 +68,7 @@ def on_shared_times(path: Path, rows: Mapping[Mode, RealArray]) -> tuple[RealArr
         return times, {mode: _complex(columns) for mode, columns in rows.items()}
 
     loudest = max(
-        rows.values(),
-        key=lambda columns: np.abs(
-            columns[:, 1:], where=np.isfinite(columns[:, 1:]), out=np.zeros((len(columns), 2))
-        ).max(),
+        rows.values(), key=lambda columns: np.abs(np.nan_to_num(columns[:, 1:], posinf=0, neginf=0)).max()
     )
     times = loudest[:, 0].copy()
     matches = {mode: _matching_rows(columns[:, 0], times) for mode, columns in rows.items()}
@@ -85,8 +83,15 @@ def on_shared_times(path: Path, rows: Mapping[Mode, RealArray]) -> tuple[RealArr
     }
 
 
+def scaled(modes: Mapping[Mode, ComplexArray], factor: float) -> dict[Mode, ComplexArray]:
+    with np.errstate(all="ignore"):  # a run that blew up is for the audit to report
+        return {mode: series * factor for mode, series in modes.items()}
+
+
 def _complex(columns: RealArray) -> ComplexArray:
-    return np.array(columns[:, 1:3], dtype=float, order="C").view(complex)[:, 0]
+    series = np.empty(len(columns), complex)
+    series.real, series.imag = columns[:, 1], columns[:, 2]
+    return series
 
 
 def _matching_rows(stored: RealArray, times: RealArray) -> tuple[IndexArray, BoolArray]:
