@@ -96,6 +96,7 @@ def beside_sxs(data: Path) -> None:
         waveforms = {
             file: sxs.rpdmb.load(file) for file in sorted(data.glob("formats/sxs-rpdmb/*/Strain_N2.h5"))
         }
+        waveforms[legacy] = sxs.waveforms.nrar.load(legacy, h5_group="Extrapolated_N2.dir")
     for file, theirs in waveforms.items():
         modes = ws.open_run(file).modes
         worst = max(

@@ -14,7 +14,7 @@ from urllib.parse import parse_qsl, urlencode, urlsplit
 
 import h5py
 
-_PAGE_SIZE = 2  # small, so that the client has to follow pages
+_PAGE_SIZE = 1  # small, so that the client has to follow pages
 
 
 @dataclass(frozen=True)
@@ -106,21 +106,19 @@ def _event_files(server, name, query):
             "download_url": f"{server.url}/files/{name}/{detector}/{duration}",
         }
         for detector in event.files
-        for duration in (32, 4096)
+        for duration in (4096, 32)
+        if query.get("detector", detector) == detector and int(query.get("duration", duration)) == duration
     ]
 
 
 def _run_files(server, query):
+    """The files of every event in the span, so two close events act as neighbouring files of a run."""
     return [
-        {
-            "detector": detector,
-            "gps_start": int(event.gps) // 4096 * 4096,
-            "sample_rate_kHz": 4,
-            "hdf5_url": f"{server.url}/files/{name}/{detector}/32",
-        }
+        {"detector": detector, "sample_rate_kHz": 4, "hdf5_url": f"{server.url}/files/{name}/{detector}/32"}
         for name, event in server.events.items()
         for detector in event.files
         if int(query["start"]) <= event.gps <= int(query["stop"])
+        and query.get("detector", detector) == detector
     ]
 
 

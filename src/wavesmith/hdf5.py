@@ -26,7 +26,9 @@ def open_hdf5(path: Path) -> Iterator[h5py.File]:
         with h5py.File(path, "r") as file:
             _check_self_contained(path, file)
             yield file
-    except (OSError, KeyError, RuntimeError, UnicodeError) as error:
+    except InputError:
+        raise
+    except (OSError, KeyError, RuntimeError, TypeError, ValueError) as error:  # h5py raises all of these
         raise InputError(f"{path}: not a whole HDF5 file of this kind ({error}). Copy it again.") from error
 
 

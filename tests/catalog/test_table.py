@@ -35,6 +35,7 @@ SAVED = {
     "spaces": CLEAN.replace(",", " ,\xa0 ").replace("\n", " \n "),
     "quotes and spaces": re.sub(r"([^,\n]+)", r' "\1" ', CLEAN),
     "letter case": CLEAN.replace("path,omega,adm_mass", "Path,OMEGA,ADM_Mass"),
+    "words": CLEAN.replace("adm_mass", "ADM mass"),
     "empty rows": "\n" + CLEAN.replace("\n", "\n,,\n\n"),
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "title": 'The 3" runs; 2024, the path to them is below,,\n\nsep=,\n' + CLEAN,

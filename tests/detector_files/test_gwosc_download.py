@@ -16,7 +16,7 @@ def events(tmp_path):
         detector: write_gwosc_hdf5(tmp_path / f"{detector}.h5", np.full(512, level), 1242442951, 16, detector)
         for detector, level in LEVELS.items()
     }
-    return {"GW190521": Event(GPS, files), "GW230529_181500": Event(GPS + 1e8, files, bulk_only=True)}
+    return {"GW190521": Event(GPS, files), "GW230529_181500": Event(GPS, files, bulk_only=True)}
 
 
 @pytest.fixture
@@ -42,10 +42,22 @@ def levels(files):
     return {detector: read_strain(file, detector).samples[0] for detector, file in files.items()}
 
 
-@pytest.mark.parametrize(("name", "expected_gps"), [("gw190521", GPS), ("GW230529_181500", GPS + 1e8)])
-def test_each_detector_gets_its_own_file(server, name, expected_gps):
+@pytest.mark.parametrize("name", ["gw190521", "GW230529_181500"])
+def test_each_detector_gets_its_own_file(server, name):
     gps, files = fetch_event(name)
-    assert (gps, levels(files)) == (expected_gps, LEVELS)
+    assert (gps, levels(files)) == (GPS, LEVELS)
+
+
+def test_an_event_near_the_end_of_a_long_file(tmp_path, use):
+    events, boundary = {}, 1_400_000_000
+    for name, gps, start in (("GW2", boundary + 9, boundary), ("GW1", boundary - 1.6, boundary - 4096)):
+        clock = start + np.arange(4096 * 4) / 4  # each sample holds its own time
+        events[name] = Event(gps, {"L1": write_gwosc_hdf5(tmp_path / name, clock, start, 4, "L1")}, True)
+    with serve_gwosc(events) as server:
+        use(server)
+        strain = read_strain(fetch_event("GW1")[1]["L1"], "L1")
+    assert strain.start_gps == boundary - 34
+    np.testing.assert_array_equal(strain.samples, strain.start_gps + np.arange(64 * 4) / 4)
 
 
 def test_without_network_the_cache_serves_and_other_events_fail(events, use):

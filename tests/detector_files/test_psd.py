@@ -86,6 +86,17 @@ def test_what_is_no_spectrum(tmp_path, columns, cause):
         read_psd(saved(tmp_path / "noise.txt", *columns), "H1")
 
 
+@pytest.mark.parametrize(
+    ("text", "line"),
+    [("f,psd\nn/a,1e-46\n20,1e-46\n30,1e-46\n", 2), ("900;1e-46\n950;1,5e-46\n1.000;2,5e-46\n", 2)],
+    ids=["a damaged first row", "points between thousands"],
+)
+def test_no_row_is_dropped_or_misread(tmp_path, text, line):
+    (tmp_path / "noise.csv").write_text(text)
+    with pytest.raises(InputError, match=f"line {line}"):
+        read_psd(tmp_path / "noise.csv", "H1")
+
+
 def test_gwpy_hdf5_and_lal_xml(tmp_path):
     import lal.series
     from gwpy.frequencyseries import FrequencySeries

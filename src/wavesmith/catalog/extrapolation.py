@@ -8,7 +8,7 @@ from scipy import fft
 from scipy.interpolate import CubicSpline
 
 from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, finite_part
 from wavesmith.errors import InputError
 
 _SLOWEST_LIGHT = 0.25  # the most by which the delay between two radii may differ from their distance
@@ -23,7 +23,9 @@ def extrapolated(outer: Run, inner_radii: Sequence[float]) -> Run:
     assert outer.at_radius is not None and outer.radius is not None
     runs = [*map(outer.at_radius, inner_radii), outer]
     modes = [mode for mode in outer.modes if all(mode in run.modes for run in runs)]
-    finite = all(np.isfinite(run.modes[mode]).all() for run in runs for mode in modes)
+    finite = all(
+        np.array_equal(finite_part(run.modes[mode]), run.modes[mode]) for run in runs for mode in modes
+    )
     if outer.dominant_mode not in modes or not finite:
         raise InputError(
             f"{outer.path}: cannot be extrapolated, since a radius lacks the dominant mode or holds values "

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, finite_part
 from wavesmith.errors import InputError
 from wavesmith.waveform.modes import power
 
@@ -97,8 +97,9 @@ def radius_spread(run: Run) -> float | None:
     mode = run.dominant_mode
 
     def size(other: Run) -> float:
+        amplitude = np.abs(finite_part(other.modes[mode]))
         around_merger = other.merger(mode).time + np.arange(-60.0, 60.0, 0.5)
-        return float(np.sqrt(power(np.interp(around_merger, other.times, np.abs(other.modes[mode])))))
+        return float(np.sqrt(power(np.interp(around_merger, other.times, amplitude))))
 
     others = [run.at_radius(radius) for radius in run.radii if radius != run.radius]
     sizes = [size(run)] + [size(other) for other in others if _is_whole(other, run)]

@@ -70,7 +70,7 @@ class Run:
     def powers(self) -> dict[Mode, float]:
         """Each mode's integral of its square over time."""
         weight = np.sqrt(np.gradient(self.times))
-        return {mode: float(power(_finite(series) * weight)) for mode, series in self.modes.items()}
+        return {mode: float(power(finite_part(series) * weight)) for mode, series in self.modes.items()}
 
     @property
     def code_units_per_time_unit(self) -> float:
@@ -93,7 +93,7 @@ class Run:
         light_arrives = None
         if self.radius is not None and np.isfinite(self.radius):
             light_arrives = self.radius / self.code_units_per_time_unit
-        return locate_merger(self.times, _finite(self.modes[mode]), light_arrives)
+        return locate_merger(self.times, finite_part(self.modes[mode]), light_arrives)
 
     @property
     def rotation_sense(self) -> float:
@@ -107,7 +107,7 @@ class Run:
         if merger.time < 0.75 * self.times[0] + 0.25 * self.times[-1] and merger.final_level > _STILL_AUDIBLE:
             # In an inspiral that stops before its merger, the loudest part is the junk.
             later = np.linspace(self.times.mean(), self.times[-1], len(self.times))
-            series = np.interp(later, self.times, _finite(self.modes[mode]))
+            series = np.interp(later, self.times, finite_part(self.modes[mode]))
             turning = max(turning, circularity(series), key=abs)
         return float(np.sign(mode[1])) * turning
 
@@ -124,7 +124,7 @@ class Run:
         )
 
 
-def _finite(series: ComplexArray) -> ComplexArray:
+def finite_part(series: ComplexArray) -> ComplexArray:
     """With zeros for values that are not finite, or whose squares would not be."""
     with np.errstate(all="ignore"):
         return series if power(series) < 1e200 else np.where(np.abs(series) < 1e100, series, 0.0)

@@ -3,7 +3,8 @@
 import csv
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from wavesmith.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 1000
+_COMMENT = re.compile(r"^\s*#+(?![#,;\t|])")  # a lone # is the name of a column
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
 
 
@@ -50,13 +52,15 @@ def cell_value(column: str, cell: str) -> float | None:
     return as_number(cell.replace(",", "."), bound_allowed=column.startswith("ecc"))
 
 
-def read_sheet(file: Path) -> Sheet:
+def read_sheet(file: Path, known_columns: Collection[str]) -> Sheet:
+    """Names of `known_columns` may be written with spaces or hyphens, as in "ADM mass"."""
     try:
         text = read_bytes(file, MOST_TABLE_BYTES).decode("utf-8-sig")
     except UnicodeError as error:
         raise InputError(f"{file}: is not text in UTF-8. Save it as CSV UTF-8.") from error
     lines = io.StringIO(text, newline=None).readlines()
-    start, delimiter, header = _find_header(file, lines)
+    start, delimiter, titles = _find_header(file, lines)
+    header = [name if (name := re.sub(r"[\s-]+", "_", title)) in known_columns else title for title in titles]
     if len(header) > MOST_TABLE_COLUMNS:
         raise InputError(f"{file}: has more than the limit of {MOST_TABLE_COLUMNS} columns. Remove some.")
     columns = [name for name in header if name]
@@ -65,7 +69,7 @@ def read_sheet(file: Path) -> Sheet:
 
     records: list[Record] = []
     for line, cells in _rows(file, lines, start + 1, delimiter):
-        if not any(cells) or [cell.lower() for cell in cells] == header:
+        if not any(cells) or [cell.lower() for cell in cells] == titles:
             continue
         # A first column without a name is the row index that pandas and R write.
         named = header + [""] * (len(cells) - len(header))
@@ -85,44 +89,41 @@ def read_sheet(file: Path) -> Sheet:
 def _find_header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
     """The first line with a cell `path`; a commented one only where there is no other."""
     candidates = [
-        (number, line) for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]) if "path" in line.lower()
+        (_COMMENT.match(line) is not None, number, _COMMENT.sub("", line))
+        for number, line in enumerate(lines[:_HEADER_WITHIN_LINES])
+        if "path" in line.lower()
     ]
-    for number, line in sorted(candidates, key=lambda candidate: _is_comment(candidate[1])):
+    for _, number, line in sorted(candidates):
         for delimiter in _DELIMITERS:
-            for _, cells in _rows(
-                file, [re.sub(r"^\s*#+ *(?=[\w\"])", "", line)], 0, delimiter, strict=False
-            ):
-                if "path" in (header := [cell.lower() for cell in cells]):
-                    return number, delimiter, header
+            with suppress(csv.Error):
+                header = _tidy(next(csv.reader([line], delimiter=delimiter, skipinitialspace=True)))
+                if "path" in map(str.lower, header):
+                    return number, delimiter, [name.lower() for name in header]
     raise InputError(
         f"{file}: needs a header with a `path` column, then one row for each run, with commas, semicolons "
         "or tabs between cells."
     )
 
 
-def _is_comment(line: str) -> bool:
-    return re.match(r'\s*"?#(?![,;\t|])', line) is not None  # a lone # is the name of a column
-
-
-def _rows(
-    file: Path, lines: list[str], start: int, delimiter: str, strict: bool = True
-) -> Iterator[tuple[int, list[str]]]:
-    kept = ("\n" if strict and line.lstrip(' "').startswith("#") else line for line in lines[start:])
+def _rows(file: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
+    """The number of the line on which each row begins, and its cells."""
+    kept = ("\n" if line.lstrip(' "').startswith("#") else line for line in lines[start:])
     reader = csv.reader(kept, delimiter=delimiter, skipinitialspace=True)
-    line = start + 1
+    first = start
     try:
         for cells in reader:
+            end = start + reader.line_num
             # An unclosed quotation mark would swallow the runs below it.
-            if (
-                strict
-                and reader.line_num + start > line
-                and "".join(lines[line - 1 : start + reader.line_num]).count('"') % 2
-            ):
+            if end - first > 1 and "".join(lines[first:end]).count('"') % 2:
                 raise csv.Error("a quotation mark is never closed")
-            yield line, [cell.strip().strip("\u200b\ufeff") for cell in cells]
-            line = start + reader.line_num + 1
+            yield first + 1, _tidy(cells)
+            first = end
     except csv.Error as error:
-        raise InputError(f"{file}, line {line}: is not CSV ({error}). Mend that line.") from error
+        raise InputError(f"{file}, line {first + 1}: is not CSV ({error}). Mend that line.") from error
+
+
+def _tidy(cells: list[str]) -> list[str]:
+    return [cell.strip().strip("\u200b\ufeff") for cell in cells]
 
 
 def _decimal_mark(records: list[Record], delimiter: str) -> str | None:

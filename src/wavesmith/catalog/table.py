@@ -33,7 +33,7 @@ class Row:
 
 def read_table(table: Path) -> list[Row]:
     """One `Row` for each run."""
-    sheet = read_sheet(table)
+    sheet = read_sheet(table, _FIXED_COLUMNS)
     numeric = {name for name in sheet.columns if name not in _FIXED_COLUMNS and _is_numeric(sheet, name)}
     return [_row(sheet, record, numeric) for record in sheet.records]
 

@@ -28,7 +28,8 @@ _MOST_COMPRESSION = 20
 
 _NUMBER = rb"[-+]?(?:(?:\d+(?:[.,]\d*)?|\.\d+)(?:[ed][-+]?\d+)?|nan|inf(?:inity)?)"
 _FIRST_ROW = re.compile(rb'^[ \t"]*' + _NUMBER + rb'(?=[\s,;"]|\Z).*', re.IGNORECASE | re.MULTILINE)
-_DECIMAL_COMMA = re.compile(rb"^(?!.*\.)(?=.*\d,\d)(?:.*;|\s*[^\s,]+(?:,\d\S*)?[ \t]+[-+\d])")
+_NOT_COMMA_SEPARATED = re.compile(rb"[^#]*;|\s*[^\s#]*\d[ \t]+[-+\d]")
+_ENDS_LIKE_A_ROW = re.compile(r"^[^#]*\d[.eE][-+]?\d+\W*$")  # a damaged first row is no title
 _FORTRAN_EXPONENT = re.compile(rb"(?<=[\d.])[dD](?=[-+]?\d)")
 _SEPARATORS_TO_SPACES = bytes.maketrans(b',;"', b"   ")
 
@@ -80,6 +81,8 @@ def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Colum
     del content
     if first is None:
         return Columns(header, np.empty((0, 0)))
+    if damaged := _ENDS_LIKE_A_ROW.search(header[:-1].rpartition("\n")[2][:500]):
+        raise _broken(path, header.count("\n"), damaged[0])
     if len(body) > most_rows and body.count(b"\n") > most_rows:
         raise InputError(f"{path}: has more than the limit of {most_rows:,} rows. Thin it or cut it.")
     body = _spaced(body)
@@ -97,11 +100,16 @@ def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Colum
             kept = (line for number, line in enumerate(lines) if number not in broken)
             return Columns(header, _parse(b"\n".join(kept)))
         number = min(fatal, default=0)
-        shown = lines[number].decode(errors="replace").strip()[:80]
-        raise InputError(
-            f"{path}: line {header.count(chr(10)) + number + 1} ({shown!r}) is not a row of numbers as wide "
-            "as the first. Mend or remove that line."
+        raise _broken(
+            path, header.count("\n") + number + 1, lines[number].decode(errors="replace")
         ) from error
+
+
+def _broken(path: Path, number: int, line: str) -> InputError:
+    return InputError(
+        f"{path}: line {number} ({line.strip()[:80]!r}) is not a row of plain numbers like the others. "
+        "Mend or remove that line."
+    )
 
 
 def _parse(body: bytes) -> RealArray:
@@ -155,8 +163,8 @@ def _without_cut_end(body: bytes) -> bytes:
 def _spaced(body: bytes) -> bytes:
     """Rows with spaces between cells and points for decimals."""
     if b"," in body or b";" in body or b'"' in body:
-        sample = body[:4096].split(b"\n")[:20]
-        if any(_DECIMAL_COMMA.match(line.partition(b"#")[0]) for line in sample):
+        # Points beside commas are left to fail: one of the two would group thousands.
+        if b"." not in body and _NOT_COMMA_SEPARATED.match(body[:4096].partition(b"\n")[0]):
             body = body.replace(b",", b".")
         body = body.translate(_SEPARATORS_TO_SPACES)
     return _FORTRAN_EXPONENT.sub(b"e", body) if b"D" in body or b"d" in body else body

@@ -7,13 +7,15 @@ GWOSC_SERVER_URL.
 import json
 import os
 import re
-from collections.abc import Mapping
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
+import h5py
+import numpy as np
 from platformdirs import user_cache_path
 
-from wavesmith.detector_files.strain import read_strain
+from wavesmith.detector_files.strain import Strain, read_strain
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
 from wavesmith.storage import atomic_write, json_text, write_texts
@@ -21,6 +23,7 @@ from wavesmith.storage import atomic_write, json_text, write_texts
 _EVENT_NAME = re.compile(r"[A-Za-z0-9][\w.@-]{0,80}", re.ASCII)
 _RECORD_VERSION = 1
 _RATE_HZ = 4096
+_KEPT_S = 32  # on either side of the trigger
 _TIMEOUT_S = 10
 _INSTEAD = "or give the data with --time and --strain"
 
@@ -65,7 +68,10 @@ def _download_event(name: str, folder: Path) -> tuple[float, dict[str, Path]]:
     try:
         with Impatient() as session:
             gps, addresses = _locate(name, host, session)
-            files = {key: _download(session, address, folder, key) for key, address in addresses.items()}
+            files = {}
+            for detector, own in addresses.items():
+                pieces = [_download(session, address, detector) for address in own]
+                files[detector] = _save_around(gps, pieces, detector, folder / f"{detector}.hdf5")
     except InputError:
         raise
     except Exception as error:  # from the network, the client's retries, or an answer of another shape
@@ -83,8 +89,9 @@ def _download_event(name: str, folder: Path) -> tuple[float, dict[str, Path]]:
     return gps, files
 
 
-def _locate(name: str, host: str, session: Any) -> tuple[float, dict[str, str]]:
+def _locate(name: str, host: str, session: Any) -> tuple[float, dict[str, list[str]]]:
     from gwosc.api import v2
+    from gwosc.locate import get_run_urls
     from requests import HTTPError
 
     try:
@@ -98,32 +105,61 @@ def _locate(name: str, host: str, session: Any) -> tuple[float, dict[str, str]]:
         ) from error
     gps = float(event["gps"])
     query = {"sample_rate": _RATE_HZ, "host": host, "session": session}
-    offers = list(v2.fetch_event_strain_data(name, **query))
-    if not offers:  # newer releases have only the observing run's 4096 s files
-        bulk = v2.fetch_run_strain_files(event.get("run"), start=gps, end=gps + 1, **query)
-        offers = [{"duration": 4096, **offer, "download_url": offer["hdf5_url"]} for offer in bulk]
-        offers = [offer for offer in offers if offer["detector"] in event["detectors"]]
-    covering = [offer for offer in offers if _margin_s(offer, gps) > 0]
-    if not covering:
+
+    def of_event(detector: str, duration_s: int) -> list[str]:
+        offers = v2.fetch_event_strain_data(name, detector=detector, duration=duration_s, **query)
+        return [offer["download_url"] for offer in offers][:1]
+
+    def of_run(detector: str) -> list[str]:
+        """Newer releases have only these, and an event may lie near the end of one."""
+        return list(get_run_urls(event.get("run"), detector, gps - _KEPT_S, gps + _KEPT_S, **query))
+
+    addresses = {
+        detector: found
+        for detector in sorted(event["detectors"])
+        if re.fullmatch(r"[A-Z]\d", detector)
+        and (found := of_event(detector, 32) or of_event(detector, 4096) or of_run(detector))
+    }
+    if not addresses:
         raise InputError(f"{name}: GWOSC offers no strain for it. Try another version of it, {_INSTEAD}.")
-    covering.sort(key=lambda offer: (offer["detector"], -offer["duration"], _margin_s(offer, gps)))
-    return gps, {offer["detector"]: offer["download_url"] for offer in covering}  # the last one wins
+    return gps, addresses
 
 
-def _margin_s(offer: Mapping[str, Any], gps: float) -> float:
-    return float(min(gps - offer["gps_start"], offer["gps_start"] + offer["duration"] - gps))
-
-
-def _download(session: Any, address: str, folder: Path, detector: str) -> Path:
-    if not re.fullmatch(r"[A-Z]\d", detector):
-        raise ValueError(f"{detector!r} is no detector")
-    file = folder / f"{detector}.hdf5"
+def _download(session: Any, address: str, detector: str) -> Strain:
     announce(f"Downloading {address}")
-    with session.get(address) as response, atomic_write(file) as scratch:
-        scratch.write_bytes(response.content)
-    try:
-        read_strain(file, detector)
-    except InputError as error:
-        file.unlink()
-        raise InputError(f"{address}: is not {detector}'s strain. Try again later, {_INSTEAD}.") from error
+    with session.get(address, stream=True) as response, TemporaryDirectory() as folder:
+        with (file := Path(folder, "download.hdf5")).open("wb") as written:
+            written.writelines(response.iter_content(2**20))
+        try:
+            return read_strain(file, detector)
+        except InputError as error:
+            raise InputError(
+                f"{address}: is not {detector}'s strain. Try again later, {_INSTEAD}."
+            ) from error
+
+
+def _save_around(gps: float, pieces: list[Strain], detector: str, file: Path) -> Path:
+    """Keep the strain near the trigger, from however many files, in GWOSC's layout."""
+    start_gps = max(min(piece.start_gps for piece in pieces), gps // 1 - _KEPT_S)
+    end_gps = min(
+        max(piece.start_gps + len(piece.samples) / piece.rate_hz for piece in pieces), gps // 1 + _KEPT_S
+    )
+    if not start_gps < gps < end_gps:
+        raise InputError(
+            f"GWOSC's strain of {detector} does not cover GPS {gps}. Try another version, {_INSTEAD}."
+        )
+    rate_hz, anchor_gps = pieces[0].rate_hz, pieces[0].start_gps
+    first, last = (round((time_gps - anchor_gps) * rate_hz) for time_gps in (start_gps, end_gps))
+    samples = np.full(last - first, np.nan)
+    for piece in pieces:
+        offset = round((piece.start_gps - anchor_gps) * rate_hz) - first
+        inside = piece.samples[max(-offset, 0) : max(len(samples) - offset, 0)]
+        samples[max(offset, 0) :][: len(inside)] = inside
+    with atomic_write(file) as scratch, h5py.File(scratch, "w") as saved:
+        saved["meta/Detector"], saved["strain/Strain"] = detector, samples
+        saved["strain/Strain"].attrs.update(
+            Xstart=anchor_gps + first / rate_hz,
+            Xspacing=1 / rate_hz,
+            synthetic=any(piece.synthetic for piece in pieces),
+        )
     return file

@@ -9,6 +9,7 @@ import h5py
 
 from wavesmith.arrays import RealArray
 from wavesmith.catalog.limits import MOST_DETECTOR_SAMPLES
+from wavesmith.catalog.quantities import as_number
 from wavesmith.detector_files.naming import check_detector, detectors_in
 from wavesmith.errors import InputError
 from wavesmith.hdf5 import open_hdf5, plain, read_real
@@ -41,10 +42,9 @@ def read_series(path: Path, detector: str, axes: Sequence[tuple[str | None, str]
         attributes = {**file.attrs, **file[name].attrs}
         if (stored_unit := plain(attributes.get("xunit")) or unit) != unit:
             raise InputError(f"{path}: the axis of {name} is in {stored_unit}, not {unit}. Check the file.")
-        try:
-            start, step = (float(plain(attributes[key])) if key else 0.0 for key in found[name])
-        except (TypeError, ValueError) as error:
-            raise InputError(f"{path}: the start or step of {name} is no number. Write it again.") from error
+        start, step = (as_number(plain(attributes[key])) if key else 0.0 for key in found[name])
+        if start is None or step is None:
+            raise InputError(f"{path}: the start or step of {name} is no number. Write it again.")
         values = read_real(file, name, MOST_DETECTOR_SAMPLES)
         synthetic = str(plain(attributes.get("synthetic"))).lower() in ("true", "1")
         return Series(values, start, step, file[name].id.get_type().get_size() < 8, synthetic)

@@ -40,7 +40,7 @@ def read_psd(path: Path, detector: str) -> Spectrum:
     order = np.argsort(frequencies_hz, kind="stable")
     frequencies_hz, values = frequencies_hz[order], values[order]
     if len(values) < 2 or not np.all((frequencies_hz >= 0) & (frequencies_hz < 1e7)):
-        raise InputError(f"{path}: needs two or more frequencies, in Hz from 0 up. Check the first column.")
+        raise InputError(f"{path}: needs two or more frequencies, all finite, in Hz from 0 up. Check them.")
     if np.any(values < 0):
         raise InputError(
             f"{path}: is negative at {frequencies_hz[values < 0][0]:g} Hz. Give a PSD or an ASD, and not "

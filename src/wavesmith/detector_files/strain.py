@@ -15,9 +15,9 @@ from wavesmith.detector_files.naming import check_detector
 from wavesmith.errors import InputError
 
 _TIME_AXES = (("Xstart", "Xspacing"), ("x0", "dx"), ("start_time", "delta_t"))  # GWOSC, GWpy, PyCBC
-_STATED_RATE = re.compile(r"(\d+(?:\.\d+)?) samples per second")
-_STATED_SPAN = re.compile(r"starting GPS (\d+(?:\.\d+)?) duration (\d+(?:\.\d+)?)")
-_SPAN_IN_NAME = re.compile(r"-(\d{9,10})-(\d+)\.")
+_STATED_RATE = re.compile(r"\b(\d{1,9}(?:\.\d+)?) samples per second")
+_STATED_SPAN = re.compile(r"starting GPS (\d{1,11}(?:\.\d+)?) duration (\d{1,9}(?:\.\d+)?)\b")
+_SPAN_IN_NAME = re.compile(r"-(\d{9,10})-(\d{1,9})\.")
 
 
 @dataclass(frozen=True, eq=False)

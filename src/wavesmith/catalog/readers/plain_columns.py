@@ -22,7 +22,9 @@ _FILE_NAME = re.compile(
     rf"(?:_r(?P<radius>\d{{1,9}}(?:\.\d+)?))?\.(?:dat|txt|asc|csv|tsv){COMPRESSED_SUFFIX}",
     re.IGNORECASE,
 )
-_OTHER_COLUMNS = re.compile(rb"\b(amp|amplitude|abs|h_?plus|h_?cross|hx|hp)\b", re.IGNORECASE)
+_OTHER_COLUMNS = re.compile(
+    rb"\b(amp|amplitude|abs|h_?plus|h_?cross|hx|hp|im(ag\w*)?\W+re(al)?)\b", re.IGNORECASE
+)
 
 
 def names_a_mode(file: Path) -> bool:

@@ -7,6 +7,7 @@ import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.catalog.limits import MOST_ELL, check_run_size
+from wavesmith.catalog.run import finite_part
 from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Mode, label
 
@@ -14,6 +15,7 @@ _SAME_TIME = 0.02  # of a step: files round one time differently
 _MOST_RESTARTS = 2000
 _GAP_STEPS = 4.0
 _LATEST = 1e15
+_NO_TIME = 1e-12
 
 
 def is_radiative(mode: Mode) -> bool:
@@ -39,11 +41,11 @@ def join_restarts(where: object, pieces: Sequence[RealArray]) -> RealArray:
 
 def _rising_stretches(where: object, rows: RealArray) -> list[RealArray]:
     times = rows[:, 0]
-    if times[0] > -_LATEST and times[-1] < _LATEST and (times[1:] > times[:-1]).all():
+    if times[0] > -_LATEST and times[-1] < _LATEST and (times[1:] > times[:-1] + _NO_TIME).all():
         return [rows]
     if not (np.abs(times) < _LATEST).all():
         raise InputError(f"{where}: has a time that is not a finite number. Remove that row.")
-    rows = rows[np.append(times[1:] != times[:-1], True)]
+    rows = rows[np.append(np.abs(np.diff(times)) > _NO_TIME, True)]
     restarts = np.flatnonzero(np.diff(rows[:, 0]) < 0) + 1
     if len(restarts) > min(_MOST_RESTARTS, max(len(rows) // 5, 3)):
         raise InputError(f"{where}: its first column goes back {len(restarts)} times. It must be the time.")
@@ -67,9 +69,7 @@ def on_shared_times(path: Path, rows: Mapping[Mode, RealArray]) -> tuple[RealArr
     if all(np.array_equal(columns[:, 0], times) for columns in rows.values()):
         return times, {mode: _complex(columns) for mode, columns in rows.items()}
 
-    loudest = max(
-        rows.values(), key=lambda columns: np.abs(np.nan_to_num(columns[:, 1:], posinf=0, neginf=0)).max()
-    )
+    loudest = max(rows.values(), key=lambda columns: np.abs(finite_part(_complex(columns))).max())
     times = loudest[:, 0].copy()
     matches = {mode: _matching_rows(columns[:, 0], times) for mode, columns in rows.items()}
     shared = np.all([found for _, found in matches.values()], axis=0)
@@ -106,11 +106,8 @@ def _interpolated(columns: RealArray, times: RealArray) -> ComplexArray:
     from scipy.interpolate import CubicSpline  # slow to import, and seldom needed
 
     stored, values = columns[:, 0], _complex(columns)
-    finite, steps = np.isfinite(values), np.diff(stored)
+    finite, steps = finite_part(values) == values, np.diff(stored)
     unknown = (steps > _GAP_STEPS * np.median(steps)) | ~finite[:-1] | ~finite[1:]
     interval = np.clip(np.searchsorted(stored, times) - 1, 0, len(steps) - 1)
-    try:
-        spline = CubicSpline(stored, np.where(finite, values, 0), extrapolate=False)
-    except ValueError:  # the values overflow
-        return np.full(len(times), np.nan, complex)
+    spline = CubicSpline(stored, finite_part(values), extrapolate=False)
     return np.where(unknown[interval], np.nan, spline(times))

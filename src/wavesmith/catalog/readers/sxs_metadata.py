@@ -50,6 +50,8 @@ def _entries(file: Path) -> dict[str, Any]:
     else:
         pairs = (line.partition("#")[0].partition("=") for line in text.splitlines())
         stored = {name: value for name, equals, value in pairs if equals}
+    if not stored:
+        raise InputError(f"{file}: holds no metadata. Download it again, or remove it.")
     return {name.strip().replace("-", "_").lower(): value for name, value in stored.items()}
 
 
