@@ -79,6 +79,7 @@ def test_grchombo_names(tmp_path):
     }
     for size, suffix in enumerate(expected, 1):
         write_grchombo(tmp_path / f"Weyl_integral_{suffix}.dat", TIMES, {50: np.full(1000, size + 0j)})
+    (tmp_path / "Weyl4_extraction_000022.dat").write_text("# theta phi Re Im\n0 0 1 1\n")
     write_grchombo(tmp_path / "phi_mode_20.dat", TIMES, {50: psi4()})
     run = ws.open_run(tmp_path)
     assert [run.modes[mode][0] for mode in expected.values()] == [1, 2, 3, 4, 5, 6]

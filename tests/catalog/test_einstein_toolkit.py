@@ -128,6 +128,8 @@ def test_hdf5_restarts_behind_links_in_numerical_order(tmp_path):
         (tmp_path / f"run/output-{number}").symlink_to(tmp_path / f"scratch{number}")
         with h5py.File(tmp_path / f"scratch{number}/mp_psi4.h5", "w") as file:
             file["l2_m2_r50.00"] = rows(TIMES, factor * psi4() / 50)[span]
+    (tmp_path / "run/output-11").mkdir()
+    (tmp_path / "run/output-11/mp_psi4.h5").touch()
     (tmp_path / "scratch9/loop").symlink_to(tmp_path / "run")
     expected = psi4() * np.where(TIMES < 250, 1, 2)
     np.testing.assert_allclose(ws.open_run(tmp_path / "run").modes[2, 2], expected, rtol=1e-14)

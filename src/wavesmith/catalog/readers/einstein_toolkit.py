@@ -24,7 +24,7 @@ def find(path: Path) -> Pieces | None:
     for file, named in files_under(path, _FILE_NAME):
         if named["radius"]:
             pieces.append(_piece(file, None, named))
-        else:
+        elif not file.is_file() or file.stat().st_size:  # a restart may die before it writes anything
             with open_hdf5(file) as opened:
                 matches = [re.fullmatch(_MODE_AND_RADIUS, str(name)) for name in opened]
             pieces += [_piece(file, dataset[0], dataset) for dataset in matches if dataset]

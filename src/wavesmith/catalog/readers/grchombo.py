@@ -13,8 +13,8 @@ from wavesmith.waveform.modes import Mode
 
 FORMAT = "GRChombo or GRTeclyn mode integrals (Weyl4_mode_22.dat)"
 
-# l and m stand side by side, so 102 is (10,2).
-_FILE_NAME = re.compile(rf"(?P<prefix>.*?)(?P<l>1\d|[2-9])(?P<m>0|-?[1-9]\d?)\.dat{COMPRESSED_SUFFIX}")
+# l and m stand side by side, so 102 is (10,2). Weyl4_extraction_000022.dat is a surface at one step.
+_FILE_NAME = re.compile(rf"(?P<prefix>.*?)(?<!\d)(?P<l>1\d|[2-9])(?P<m>0|-?[1-9]\d?)\.dat{COMPRESSED_SUFFIX}")
 _RADII_LINE = re.compile(rb"^#\s*r\s*=(.*)$", re.MULTILINE)
 _HEADER_BYTES = 16_384
 
