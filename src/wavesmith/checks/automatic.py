@@ -1,0 +1,71 @@
+"""The default method: every family of checks, over runs that are one another's peers or have a reference."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from wavesmith.catalog.run import Run
+from wavesmith.checks.findings import Outcome
+from wavesmith.checks.integrity import check_integrity, no_merger, no_signal
+from wavesmith.checks.parameters import check_parameters
+from wavesmith.checks.repeats import check_radii, check_repeats
+from wavesmith.checks.ringdown import check_ringdown
+from wavesmith.checks.roughness import check_roughness
+from wavesmith.checks.shape import check_shape
+from wavesmith.checks.symmetry import check_symmetry
+from wavesmith.checks.traces import Survey, is_traceable, survey_of
+from wavesmith.progress import announce
+
+INTEGRITY = "integrity"
+
+
+def run_checks(runs: Sequence[Run], reference: Sequence[Run] | None, radii: bool) -> dict[str, Outcome]:
+    """The outcome of each family of checks. `radii` reads every run once more, at another radius."""
+    outcomes: dict[str, Outcome] = defaultdict(lambda: Outcome([], {}))
+    outcomes[INTEGRITY] = Outcome([no_signal(run) for run in runs if not is_traceable(run)], {})
+    # Strain and psi4 have different shapes, so each is compared with its like.
+    for quantity in sorted({run.quantity for run in runs}):
+        judged, peers = (
+            [run for run in group if run.quantity == quantity and is_traceable(run)]
+            for group in (runs, reference or ())
+        )
+        if judged:
+            for family, outcome in _of_one_quantity(judged, peers if reference else None, radii).items():
+                outcomes[family] += outcome
+    return dict(outcomes)
+
+
+def _of_one_quantity(runs: list[Run], reference: list[Run] | None, radii: bool) -> dict[str, Outcome]:
+    announce(f"Aligning {len(runs)} runs")
+    survey = survey_of(runs, reference)
+    usual_final_level = survey.usual(lambda trace: trace.final_level)
+    unmerged = [no_merger(trace, usual_final_level) for trace in survey.traces]
+    findings = [*check_integrity(survey), *filter(None, unmerged[: len(runs)])]
+    outcomes = {INTEGRITY: Outcome(findings, {})}
+    survey = survey.without(np.array([finding is not None for finding in unmerged]))
+    if not survey.judged.any():
+        return outcomes
+    for family, check in {
+        "steps and noise": _by_remnant(check_roughness),
+        "ringdown": check_ringdown,
+        "symmetry": check_symmetry,
+        "shape": _by_remnant(check_shape),
+        "parameters": _by_remnant(check_parameters),
+        "repeats": lambda survey: check_repeats(survey, outcomes["parameters"].scores),
+        **({"radii": check_radii} if radii else {}),
+    }.items():
+        announce(f"Checking {family}")
+        outcomes[family] = check(survey)
+    return outcomes
+
+
+def _by_remnant(check: Callable[[Survey], Outcome]) -> Callable[[Survey], Outcome]:
+    """Runs that leave a star are no peers of those that collapse."""
+
+    def separately(survey: Survey) -> Outcome:
+        stars = np.array([trace.rings_on for trace in survey.traces])
+        parts = (survey.without(stars), survey.without(~stars))
+        return sum((check(part) for part in parts if part.judged.any()), Outcome([], {}))
+
+    return separately

@@ -1,0 +1,243 @@
+"""Runs as the checks see them: aligned on the peak, free of junk, on one grid."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from wavesmith.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith.catalog.run import Run
+from wavesmith.checks.binaries import objects_of
+from wavesmith.checks.findings import Evidence, Finding
+from wavesmith.checks.frame import Frame, find_frame, halves
+from wavesmith.checks.landmarks import Landmarks, falling_part, find_landmarks, oscillating, with_true_peaks
+from wavesmith.checks.robust import rms, usual
+from wavesmith.checks.stencils import resampled
+from wavesmith.waveform.modes import Mode, partner
+from wavesmith.waveform.sampling import even_grid
+
+_BLOWN_UP = 1e6
+_VANISHES_BELOW = 3e-4  # of the dominant mode's peak
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Trace:
+    """`times` are whole M from the peak. `run` has had its non-finite values bridged."""
+
+    run: Run
+    marks: Landmarks
+    times: RealArray
+    modes: dict[Mode, ComplexArray]
+    stored: Run  # as it was read
+
+    @property
+    def name(self) -> str:
+        return self.run.name
+
+    @property
+    def dominant(self) -> Mode:
+        return self.marks.dominant
+
+    @cached_property
+    def peaks(self) -> dict[Mode, float]:
+        """The peak amplitude of each pair of modes, which m >= 0 names where it is stored."""
+        merger = self.span(-40, 60)
+        pairs = [mode for mode in self.modes if mode[1] >= 0 or partner(mode) not in self.modes]
+        return {mode: float(self.amplitude(mode, merger).max(initial=0.0)) for mode in pairs}
+
+    @cached_property
+    def audible(self) -> list[Mode]:
+        """The pairs that neither vanish by symmetry nor drown in their own noise."""
+        least = _VANISHES_BELOW * self.peaks[self.dominant]
+        return [
+            mode
+            for mode, peak in self.peaks.items()
+            if mode == self.dominant or (peak > least and peak > 6 * self._hiss(mode))
+        ]
+
+    @cached_property
+    def frame(self) -> Frame | None:
+        """The orbital plane's tilt, where the stored modes measure one."""
+        return find_frame(self.modes, self.audible, self.span(-90, 40))
+
+    def span(self, start: float, end: float) -> slice:
+        return slice(int(np.searchsorted(self.times, start)), int(np.searchsorted(self.times, end, "right")))
+
+    def amplitude(self, mode: Mode, span: slice = slice(None)) -> RealArray:
+        """The root mean square over a pair, in which most of the beat of precession cancels."""
+        first, second = self.modes[mode][span], self.modes.get(partner(mode), self.modes[mode])[span]
+        return np.hypot(np.abs(first), np.abs(second)) / np.sqrt(2)
+
+    def with_memory(self, mode: Mode) -> ComplexArray:
+        """A mode as it is stored. In `modes`, an m = 0 strain is replaced by its rate of change."""
+        if mode[1] or self.run.quantity != "strain":
+            return self.modes[mode]
+        return resampled(
+            self.run.times, self.run.modes[mode].astype(np.complex64), self.times + self.marks.peak
+        )
+
+    def level(self, mode: Mode, start: float, end: float) -> float:
+        """The root mean square of a pair in a span of time; NaN where the run has none of it."""
+        amplitude = self.amplitude(mode, self.span(start, end)) if mode in self.modes else np.empty(0)
+        return rms(amplitude) if amplitude.size else np.nan
+
+    @property
+    def final_level(self) -> float:
+        """Where the dominant mode ends, as a share of its peak."""
+        return self.level(self.dominant, self.times[-1] - 8, np.inf) / self.peaks[self.dominant]
+
+    @property
+    def rings_on(self) -> bool:
+        """Whether the remnant stays loud as a star does, and is not known to be a black hole."""
+        loud = self.level(self.dominant, 50, 80) > 0.2 * self.peaks[self.dominant]
+        return loud and objects_of(self.run) != "black holes"
+
+    def symmetric(self, mode: Mode, span: slice) -> ComplexArray:
+        """A pair's symmetric half, as a series whose phase falls even where the mode is real."""
+        rotates = self.marks.rotates and mode[1] != 0
+        series = halves(self.modes, mode, span if rotates else slice(None))[0]
+        series = series.conj() if mode[1] < 0 else series
+        return series if rotates else falling_part(series)[span]
+
+    @cached_property
+    def orbits(self) -> bool:
+        """Whether the dominant mode turns steadily well before the merger, as in an inspiral."""
+        inspiral = self.modes[self.dominant][self.span(-150, -80)]
+        loud = rms(inspiral) > (0.2 if self.run.quantity == "strain" else 0.01) * self.peaks[self.dominant]
+        return self.marks.rotates and loud
+
+    @cached_property
+    def asymmetries(self) -> dict[Mode, float]:
+        """For each audible mode that is stored with its partner: the share that breaks mirror symmetry."""
+        span = self.span(-np.inf, 50)
+        paired = [mode for mode in self.audible if mode[1] > 0 and partner(mode) in self.modes]
+        return {
+            mode: rms(halves(self.modes, mode, span)[1]) / (rms(self.amplitude(mode, span)) + 1e-30)
+            for mode in paired
+        }
+
+    @property
+    def is_symmetric(self) -> bool:
+        """Whether the stored modes themselves show that the orbit keeps to the x-y plane."""
+        return bool(self.asymmetries) and max(self.asymmetries.values()) < 0.02
+
+    def is_memory(self, mode: Mode) -> bool:
+        """In an orbit, the strain's m = 0 modes are memory, which codes keep or lose as they see fit."""
+        return mode[1] == 0 and self.run.quantity == "strain" and self.orbits
+
+    def finding(
+        self,
+        mode: Mode | None,
+        kind: str,
+        span_m: tuple[float, float] | RealArray,
+        score: float,
+        message: str,
+        evidence: Evidence | None = None,
+    ) -> Finding:
+        """With no evidence of its own, a finding shows the mode's amplitude."""
+        if evidence is None and score >= 1:
+            evidence = Evidence(self.times, self.amplitude(mode or self.dominant))
+        start, end = map(float, span_m)
+        return Finding(self.name, mode, kind, start, end, float(score), message, evidence)
+
+    def _hiss(self, mode: Mode) -> float:
+        """The level long after the merger, or long before it if that is lower."""
+        return float(np.nan_to_num([self.level(mode, 70, 110), self.level(mode, -np.inf, -70)]).min())
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The traces of one audit. `peers` marks those that say what is normal, `judged` those on trial."""
+
+    traces: tuple[Trace, ...]
+    peers: BoolArray
+    judged: BoolArray
+
+    def on_trial(self) -> Iterator[tuple[int, Trace]]:
+        return ((int(index), self.traces[index]) for index in np.flatnonzero(self.judged))
+
+    def without(self, unusable: BoolArray) -> "Survey":
+        kept = np.flatnonzero(~unusable)
+        return Survey(tuple(self.traces[index] for index in kept), self.peers[kept], self.judged[kept])
+
+    def usual(self, measure: Callable[[Trace], float]) -> float:
+        """The peers' upper quartile of a measure, which may be NaN for some. NaN where too few have it."""
+        values = np.array([measure(self.traces[index]) for index in np.flatnonzero(self.peers)], float)
+        return float(usual(values, np.ones(len(values), bool)))
+
+    def noise_floor(self, mode: Mode) -> float:
+        """Where the peers' ringdowns end, in absolute terms; 0 where they do not ring down."""
+        levels = [
+            trace.level(mode, 85, 115)
+            for trace, peer in zip(self.traces, self.peers, strict=True)
+            if peer and mode in trace.modes and trace.times[-1] > 90 and trace.final_level < 0.03
+        ]
+        return float(np.median(levels)) if levels else 0.0
+
+    def leeway(self, trace: Trace) -> float:
+        """How much more a run's shape may stray, at least 1.
+
+        Where colliding stars interfere, a faint run is the small difference of large parts, and its shape
+        changes quickly. A catalog with such fringes holds more shapes throughout. Inspirals have none.
+        """
+        if trace.orbits:
+            return 1.0
+        faintness = 0.7 * self._range_of_peaks[1] / trace.peaks[trace.dominant]
+        return max(2.0 if self.has_fringes else 1.0, faintness**2)
+
+    @cached_property
+    def has_fringes(self) -> bool:
+        """Whether these are collisions whose loudness swings widely."""
+        faint, loud = self._range_of_peaks
+        return bool(faint < 0.35 * loud and np.mean([trace.orbits for trace in self.traces]) < 0.5)
+
+    @cached_property
+    def _range_of_peaks(self) -> RealArray:
+        peaks = np.array([trace.peaks[trace.dominant] for trace in self.traces])[self.peers]
+        return np.quantile(peaks, [0.15, 0.85]) if peaks.size else np.zeros(2)
+
+    @cached_property
+    def pairs(self) -> list[Mode]:
+        return sorted({mode for _, trace in self.on_trial() for mode in trace.audible})
+
+
+def survey_of(judged: Sequence[Run], reference: Sequence[Run] | None = None) -> Survey:
+    """The runs are one another's peers, unless a reference is given."""
+    stored = [*judged, *(reference or ())]
+    runs = [_bridged(run) for run in stored]
+    on_trial = np.arange(len(runs)) < len(judged)
+    peers = on_trial if reference is None else ~on_trial
+    marks = with_true_peaks([find_landmarks(run) for run in runs], peers)
+    return Survey(tuple(map(_trace, runs, marks, stored)), peers, on_trial)
+
+
+def is_number(series: ComplexArray) -> BoolArray:
+    """False for NaN and infinity, and for values that have blown up on the way there."""
+    return np.abs(series) < _BLOWN_UP
+
+
+def is_traceable(run: Run) -> bool:
+    """Whether there is enough of a signal to look for a merger in."""
+    long_enough = len(run.times) >= 30 and run.times[-1] - run.times[0] >= 40
+    return long_enough and any(series[is_number(series)].any() for series in run.modes.values())
+
+
+def trace_of(run: Run) -> Trace:
+    return survey_of([run]).traces[0]
+
+
+def _trace(run: Run, marks: Landmarks, stored: Run) -> Trace:
+    times = even_grid(marks.junk_ends - marks.peak, run.times[-1] - marks.peak, 1.0)
+    rows = resampled(run.times, np.array(list(run.modes.values()), np.complex64), times + marks.peak)
+    modes = {mode: oscillating(run, mode, times, row) for mode, row in zip(run.modes, rows, strict=True)}
+    return Trace(run, marks, times, modes, stored)
+
+
+def _bridged(run: Run) -> Run:
+    mended = {}
+    for mode, series in run.modes.items():
+        good = is_number(series)
+        if not good.all():
+            mended[mode] = np.interp(run.times, run.times[good], series[good]) if good.any() else 0j * good
+    return replace(run, modes={**run.modes, **mended}) if mended else run
