@@ -1,0 +1,42 @@
+"""The folder that an audit writes: audit.json and its page."""
+
+from pathlib import Path
+
+from wavesmith.checks.findings import FINDINGS_NAME, Findings
+from wavesmith.progress import announce
+from wavesmith.report.audit_plots import finding_plot, histogram_plot, parameter_plot, training_plot
+from wavesmith.report.page import REPORT_NAME, embedded, write_page
+from wavesmith.storage import check_replaceable
+from wavesmith.waveform.modes import label
+
+_MOST_PLOTS = 60  # each costs a tenth of a second and 40 kB; every finding is still listed
+
+
+def check_folder(folder: Path) -> None:
+    """Fail before the audit, and not after it, where its files could not be written."""
+    for name in (FINDINGS_NAME, REPORT_NAME):
+        check_replaceable(folder / name)
+
+
+def write_audit(findings: Findings, folder: str | Path) -> Path:
+    """Write audit.json and report.html into `folder`. Returns the page's path."""
+    folder, synthetic = Path(folder), findings.synthetic
+    check_folder(folder)
+    findings.write_json(folder)
+    announce("Drawing the report")
+    plots = (finding_plot(finding, findings.catalog[finding.run]) for finding in findings[:_MOST_PLOTS])
+    overviews = {
+        "histograms": histogram_plot(findings),
+        "parameters": parameter_plot(findings),
+        "training": training_plot(findings),
+    }
+    return write_page(
+        folder,
+        "audit.html",
+        title=f"Audit of {findings.catalog.title}",
+        synthetic=synthetic,
+        findings=findings,
+        label=label,
+        plots=[embedded(plot, synthetic) for plot in plots],
+        **{name: plot and embedded(plot, synthetic) for name, plot in overviews.items()},
+    )
