@@ -1,0 +1,89 @@
+"""Planting faults across a catalog, and counting what an audit makes of them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.run import Run
+from wavesmith.checks.findings import Finding
+from wavesmith.checks.planting import SIZES, with_fault
+from wavesmith.waveform.modes import Mode, partner_series
+
+PAPER_KINDS = tuple(SIZES)[:7]
+_VANISHES_BELOW = 1e-3  # of the dominant mode's peak
+_ABOVE_NOISE = 3.0
+
+
+@dataclass(frozen=True)
+class Planted:
+    kind: str
+    mode: Mode | None
+    position: float  # 0 at the smallest size of its kind, 1 at the largest
+
+
+def plant(
+    catalog: Catalog, count: int, seed: int, kinds: Sequence[str] = tuple(SIZES)
+) -> tuple[Catalog, dict[str, Planted]]:
+    """One fault in each of `count` runs. The kinds take turns; everything else is drawn at random."""
+    random = np.random.default_rng(seed)
+    runs, planted = {run.name: run for run in catalog}, {}
+    for turn in range(seed * count, (seed + 1) * count):
+        kind, position = kinds[turn % len(kinds)], random.random()
+        size = float(np.interp(position, (0, 1), SIZES[kind]))
+        for run in (catalog[int(index)] for index in random.permutation(len(catalog))):
+            if run.name not in planted and (modes := _eligible(run, kind, size)):
+                mode = modes[random.integers(len(modes))]
+                runs[run.name] = with_fault(run, kind, mode, size, random)
+                planted[run.name] = Planted(
+                    kind, None if kind in ("short-ringdown", "gap") else mode, position
+                )
+                break
+    return replace(catalog, runs=tuple(runs.values())), planted
+
+
+def verdicts(
+    planted: dict[str, Planted], findings: Sequence[Finding]
+) -> list[tuple[Planted, bool, bool, bool]]:
+    """For each fault: whether its run was flagged, and whether the worst finding has its mode and kind."""
+    worst = {finding.run: finding for finding in reversed(findings)}
+    rows = []
+    for name, fault in planted.items():
+        found = worst.get(name)
+        mode = found and found.mode and (found.mode[0], abs(found.mode[1]))
+        right_mode = found is not None and fault.mode in (None, mode)
+        rows.append((fault, found is not None, right_mode, found is not None and found.kind == fault.kind))
+    return rows
+
+
+def _eligible(run: Run, kind: str, size: float) -> list[Mode]:
+    """The modes that the kind can strike, that do not vanish, and in which it stands above the noise."""
+    times = run.times - run.merger().time
+    peaks = {mode: np.abs(series[times > -50]).max() for mode, series in run.modes.items() if mode[1] >= 0}
+    modes = [mode for mode in peaks if peaks[mode] > _VANISHES_BELOW * peaks[run.dominant_mode]]
+    if kind == "merger-peak" and len(peaks) > 1:
+        modes = [mode for mode in modes if mode != (2, 2)]
+    elif kind == "rippled-ringdown":
+        modes = [(2, 2)]
+    elif kind == "dephased-inspiral":
+        modes = [(2, 1)] if (2, 1) in modes and not _precesses(run) else []
+
+    def change(mode: Mode) -> float:
+        if kind in ("asymptotic-ringdown", "noise-burst"):
+            return size * peaks[mode]
+        when = {"initial-merger": -40, "dephased-inspiral": -300, "step": -300}.get(kind, 5)
+        return min(size, 0.3) * np.abs(run.modes[mode][np.abs(times - when) < 10]).mean()
+
+    def noise(mode: Mode) -> float:
+        late = run.modes[mode][(times > 85) & (times < 120)]
+        return np.abs(late).mean() if late.size else 0.0
+
+    return [mode for mode in modes if change(mode) > _ABOVE_NOISE * noise(mode)]
+
+
+def _precesses(run: Run) -> bool:
+    if (2, -1) not in run.modes:
+        return False
+    asymmetry = run.modes[2, 1] - partner_series((2, -1), run.modes[2, -1])
+    return bool(np.linalg.norm(asymmetry) > 0.02 * np.linalg.norm(run.modes[2, 1]))
