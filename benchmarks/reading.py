@@ -88,21 +88,25 @@ def beside_kuibit(python: str, scratch: Path, data: Path | None) -> None:
         print(f"  {folder.name}, every radius: {worst:.1e}")
 
 
-def beside_sxs(data: Path) -> None:
+def beside_sxs(data: Path, scratch: Path) -> None:
     import sxs
 
     legacy = data / "formats/sxs-legacy/rhOverM_Asymptotic_GeometricUnits_CoM.h5"
+    # sxs wants every m of each l, which this file has only for l = 2.
+    with h5py.File(whole := shutil.copyfile(legacy, scratch / legacy.name), "r+") as opened:
+        for ell in (3, 4):
+            del opened[f"Extrapolated_N2.dir/Y_l{ell}_m2.dat"]
     with warnings.catch_warnings(action="ignore"):
         waveforms = {
             file: sxs.rpdmb.load(file) for file in sorted(data.glob("formats/sxs-rpdmb/*/Strain_N2.h5"))
         }
-        waveforms[legacy] = sxs.waveforms.nrar.load(legacy, h5_group="Extrapolated_N2.dir")
+        waveforms[whole] = sxs.waveforms.nrar.load(whole, h5_group="Extrapolated_N2.dir")
     for file, theirs in waveforms.items():
         modes = ws.open_run(file).modes
         worst = max(
             np.abs(ours - theirs.ndarray[:, theirs.index(*mode)]).max() for mode, ours in modes.items()
         )
-        print(f"difference from sxs, {file.relative_to(data)}: {worst:.1e}")
+        print(f"difference from sxs, {file.parent.name if file != whole else 'legacy'}: {worst:.1e}")
     stated = sxs.Metadata.from_file(legacy.with_name("metadata"), cache_json=False)
     ours = np.array(list(ws.open_run(legacy).parameters.values())[:7])
     expected = [
@@ -192,7 +196,7 @@ def main() -> None:
         scratch, data = Path(name), options.data and options.data.resolve()
         beside_kuibit(options.kuibit_python, scratch, data)
         if data:
-            beside_sxs(data)
+            beside_sxs(data, scratch)
             beside_lal(data, scratch)
         if not options.no_growth:
             growth(scratch)

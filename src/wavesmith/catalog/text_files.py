@@ -5,13 +5,13 @@ import gzip
 import io
 import os
 import re
+import stat
 import zlib
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from wavesmith.arrays import RealArray
 from wavesmith.catalog.limits import MOST_TEXT_BYTES
 from wavesmith.errors import InputError
 
-_UNPACKERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".bz2": bz2.open}
+_UNPACKERS: dict[str, Callable[..., Any]] = {"gz": gzip.open, "bz2": bz2.open}
 COMPRESSED_SUFFIX = r"(?:\.gz|\.bz2)?"
 
 # A compressed file may unpack to this many bytes, or to this many times its size, whichever is more.
@@ -40,35 +40,33 @@ class Columns:
     rows: RealArray  # of shape (0, 0) where there are none
 
 
-@contextmanager
-def open_unpacked(path: Path) -> Iterator[BinaryIO]:
-    """The file, unpacked where its name ends in .gz or .bz2."""
+def read_bytes(path: str | Path, most_bytes: int = MOST_TEXT_BYTES, head_only: bool = False) -> bytes:
+    """The content, unpacked where the name ends in .gz or .bz2. `head_only` cuts it at `most_bytes`."""
+    unpack = _UNPACKERS.get(str(path).rpartition(".")[2].lower())
     try:
-        with _UNPACKERS.get(path.suffix.lower(), io.FileIO)(path, "rb") as file:
-            yield file
+        status = os.stat(path)  # noqa: PTH116 - making a Path costs as much as reading a small file
+        if not stat.S_ISREG(status.st_mode):  # a device or a pipe may never end
+            raise InputError(f"{path}: is not an ordinary file. Check the path.")
+        size = status.st_size
+        with (unpack or io.FileIO)(path, "rb") as file:
+            if head_only:
+                return file.read(most_bytes)
+            if unpack:
+                most_bytes = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_COMPRESSION * size))
+                content = file.read(most_bytes + 1)
+                size = len(content)
+            elif size <= most_bytes:
+                content = file.read()
     except FileNotFoundError as error:
         raise InputError(f"{path}: no such file. Check the path.") from error
     except (OSError, EOFError, zlib.error) as error:
         raise InputError(f"{path}: cannot be read ({error}). Check the path, or copy it again.") from error
-
-
-def read_bytes(path: Path, most_bytes: int = MOST_TEXT_BYTES) -> bytes:
-    if not path.is_file() and path.exists():  # a device or a pipe may never end
-        raise InputError(f"{path}: is not an ordinary file. Check the path.")
-    with open_unpacked(path) as file:
-        size = os.fstat(file.fileno()).st_size
-        if not isinstance(file, io.FileIO):
-            most_bytes = min(most_bytes, max(_ALWAYS_ALLOWED_BYTES, _MOST_COMPRESSION * size))
-            content = file.read(most_bytes + 1)
-            size = len(content)
-        elif size <= most_bytes:
-            content = file.read()
     if size > most_bytes:
         raise InputError(f"{path}: holds more than the limit of {most_bytes / 2**20:,.0f} MiB. Cut it down.")
     return content
 
 
-def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Columns:
+def read_columns(path: str | Path, most_rows: int, interrupted: bool = False) -> Columns:
     """The numbers in a file. `interrupted` drops the lines that a killed job may have left unfinished."""
     content = read_bytes(path).removeprefix(b"\xef\xbb\xbf")
     if b"\r" in content:
@@ -105,7 +103,7 @@ def read_columns(path: Path, most_rows: int, interrupted: bool = False) -> Colum
         ) from error
 
 
-def _broken(path: Path, number: int, line: str) -> InputError:
+def _broken(path: str | Path, number: int, line: str) -> InputError:
     return InputError(
         f"{path}: line {number} ({line.strip()[:80]!r}) is not a row of plain numbers like the others. "
         "Mend or remove that line."

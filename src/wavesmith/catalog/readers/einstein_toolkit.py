@@ -6,7 +6,7 @@ from pathlib import Path
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.pieces import SYNTHETIC_MARK, Piece, Pieces
 from wavesmith.catalog.readers.series import is_radiative
-from wavesmith.catalog.text_files import COMPRESSED_SUFFIX
+from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, read_bytes
 from wavesmith.hdf5 import open_hdf5
 
 __all__ = ["FORMAT", "SYNTHETIC_MARK", "find"]
@@ -24,13 +24,13 @@ def find(path: Path) -> Pieces | None:
     for file, named in files_under(path, _FILE_NAME):
         if named["radius"]:
             pieces.append(_piece(file, None, named))
-        elif not file.is_file() or file.stat().st_size:  # a restart may die before it writes anything
-            with open_hdf5(file) as opened:
+        elif read_bytes(file, 1, head_only=True):  # a restart may die before it writes anything
+            with open_hdf5(Path(file)) as opened:
                 matches = [re.fullmatch(_MODE_AND_RADIUS, str(name)) for name in opened]
             pieces += [_piece(file, dataset[0], dataset) for dataset in matches if dataset]
     radiative = tuple(piece for piece in pieces if is_radiative(piece.mode) and piece.radius)
     return Pieces(path, radiative, times_radius=False) if radiative else None
 
 
-def _piece(file: Path, dataset: str | None, named: re.Match[str]) -> Piece:
+def _piece(file: str, dataset: str | None, named: re.Match[str]) -> Piece:
     return Piece(file, (int(named["l"]), int(named["m"])), float(named["radius"]), dataset)

@@ -15,29 +15,32 @@ def entries(folder: Path) -> list[Path]:
     return [Path(entry.path) for entry in _listing(folder)]
 
 
-def files_under(path: Path, name: re.Pattern[str]) -> list[tuple[Path, re.Match[str]]]:
-    """The files whose whole name matches, in the order of the restarts. `path` may be one of them."""
+def files_under(path: Path, name: re.Pattern[str]) -> list[tuple[str, re.Match[str]]]:
+    """The files whose whole name matches, in the order of the restarts. `path` may be one of them.
+
+    They are given as text: a run has thousands, of which few are read, and each Path takes time to make.
+    """
     if not path.is_dir():
-        return [(path, named)] if (named := name.fullmatch(path.name)) else []
+        return [(str(path), named)] if (named := name.fullmatch(path.name)) else []
     found, seen = [], set()
 
-    def visit(folder: Path, depth: int) -> None:
+    def visit(folder: str, depth: int) -> None:
         # Restarts are often links to a scratch disk, and output-0001-active links to output-0001.
-        status = folder.stat()
+        status = os.stat(folder)  # noqa: PTH116
         if depth > _DEEPEST or (status.st_dev, status.st_ino) in seen:
             return
         seen.add((status.st_dev, status.st_ino))
         for entry in _listing(folder):
             if os.path.isdir(entry) if entry.is_symlink() else entry.is_dir():  # noqa: PTH112
-                visit(folder / entry.name, depth + 1)
+                visit(entry.path, depth + 1)
             elif named := name.fullmatch(entry.name):
-                found.append((folder / entry.name, named))
+                found.append((entry.path, named))
 
-    visit(path, 0)
+    visit(str(path), 0)
     return found
 
 
-def _listing(folder: Path) -> list[os.DirEntry[str]]:
+def _listing(folder: str | Path) -> list[os.DirEntry[str]]:
     try:
         with os.scandir(folder) as listing:
             visible = [entry for entry in listing if not entry.name.startswith(".")]

@@ -7,7 +7,7 @@ from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.pieces import Piece, Pieces
 from wavesmith.catalog.readers.series import is_radiative
-from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, open_unpacked
+from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, read_bytes
 from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Mode
 
@@ -24,19 +24,15 @@ def find(path: Path) -> Pieces | None:
     # The same code writes the modes of other fields, such as a scalar's, in the same layout.
     files = [entry for entry in files if re.search("weyl|psi4", entry[1]["prefix"], re.IGNORECASE)] or files
     pieces = [piece for file, named in files for piece in _pieces(file, (int(named["l"]), int(named["m"])))]
-    if headless := pieces and {file for file, _ in files if file.stat().st_size} - {
-        piece.file for piece in pieces
-    }:
-        raise InputError(
-            f"{min(headless)}: has no `# r = ...` line. Copy the header from the run's first file."
-        )
+    for file in sorted({file for file, _ in files} - {piece.file for piece in pieces}) if pieces else ():
+        if read_bytes(file, 1, head_only=True):
+            raise InputError(f"{file}: has no `# r = ...` line. Copy the header from the run's first file.")
     radiative = tuple(piece for piece in pieces if is_radiative(piece.mode))
     return Pieces(path, radiative, times_radius=True) if radiative else None
 
 
-def _pieces(file: Path, mode: Mode) -> list[Piece]:
-    with open_unpacked(file) as opened:
-        line = _RADII_LINE.search(opened.read(_HEADER_BYTES))
+def _pieces(file: str, mode: Mode) -> list[Piece]:
+    line = _RADII_LINE.search(read_bytes(file, _HEADER_BYTES, head_only=True))
     if line is None:
         return []
     radii = [as_number(word) or 0.0 for word in line[1].decode("latin-1").split()]

@@ -28,7 +28,7 @@ _RESTART = re.compile(r"(output|restart|segment|part)[-_]?\d+", re.IGNORECASE)
 class Piece:
     """One restart's share of one mode at one radius."""
 
-    file: Path
+    file: str
     mode: Mode
     radius: float | None
     dataset: str | None = None  # in an HDF5 file
@@ -49,7 +49,7 @@ class Pieces:
         return tuple(sorted({piece.radius for piece in self.pieces if piece.radius is not None}))
 
     def read(self, radius: float | None) -> Run:
-        by_mode: dict[Mode, list[tuple[Path, RealArray]]] = defaultdict(list)
+        by_mode: dict[Mode, list[tuple[str, RealArray]]] = defaultdict(list)
         synthetic, samples = False, 0
         wanted = (piece for piece in self.pieces if piece.radius == radius)
         for file, pieces in groupby(wanted, key=lambda piece: piece.file):
@@ -68,10 +68,10 @@ class Pieces:
         return Run(self.path.name, times, modes, self.quantity, self.units, synthetic=synthetic)
 
 
-def _read_file(file: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArray, str]]:
+def _read_file(file: str, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArray, str]]:
     """Each piece with its rows of (t, Re, Im) and the file's header."""
     if pieces[0].dataset is not None:
-        with open_hdf5(file) as opened:
+        with open_hdf5(Path(file)) as opened:
             for piece in pieces:
                 yield piece, read_real(opened, str(piece.dataset), MOST_SAMPLES_PER_MODE, 3), ""
         return
@@ -88,13 +88,13 @@ def _read_file(file: Path, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArr
         yield piece, rows, text.header
 
 
-def _check_one_simulation(path: Path, parts: list[tuple[Path, RealArray]]) -> None:
+def _check_one_simulation(path: Path, parts: list[tuple[str, RealArray]]) -> None:
     """Two resolutions, or two runs, would otherwise pass for restarts, and one replace the other."""
     for (first, rows), (second, others) in combinations(parts, 2):
         shared = min(len(rows), len(others))
         if not shared or rows[0, 0] != others[0, 0]:
             continue
-        if _RESTART.sub("", str(first)) != _RESTART.sub("", str(second)) and not np.allclose(
+        if _RESTART.sub("", first) != _RESTART.sub("", second) and not np.allclose(
             rows[:shared], others[:shared], rtol=1e-5, atol=0, equal_nan=True
         ):
             raise InputError(

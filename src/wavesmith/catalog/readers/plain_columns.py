@@ -10,7 +10,7 @@ from pathlib import Path
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.pieces import Piece, Pieces
 from wavesmith.catalog.readers.series import is_radiative
-from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, open_unpacked
+from wavesmith.catalog.text_files import COMPRESSED_SUFFIX, read_bytes
 from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Quantity
 
@@ -55,10 +55,7 @@ def _mode(named: re.Match[str]) -> tuple[int, int]:
     return int(named["l"] or named["bare_l"]), int(named["m"] or named["bare_m"])
 
 
-def _piece(file: Path, named: re.Match[str]) -> Piece:
-    with open_unpacked(file) as opened:
-        if word := _OTHER_COLUMNS.search(opened.read(1024)):
-            raise InputError(
-                f"{file}: its header speaks of {word[0].decode()}. Save columns of t, Re and Im."
-            )
+def _piece(file: str, named: re.Match[str]) -> Piece:
+    if word := _OTHER_COLUMNS.search(read_bytes(file, 1024, head_only=True)):
+        raise InputError(f"{file}: its header speaks of {word[0].decode()}. Save columns of t, Re and Im.")
     return Piece(file, _mode(named), float(named["radius"]) if named["radius"] else None, width=3)
