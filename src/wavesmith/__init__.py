@@ -20,8 +20,14 @@ _HOME_OF = {
     "Model": "surrogate.model",
     "load_model": "surrogate.model_file",
     "build": "workflows.building",
+    "suggest": "surrogate.suggestions",
+    "compare": "workflows.comparing",
+    "recover": "workflows.campaign",
     "Result": "inference.result",
-    "infer": "inference.analysis",
+    "infer": "workflows.inferring",
+    "bayes_factor": "inference.comparison",
+    "Strain": "detector_files.strain",
+    "Spectrum": "detector_files.psd",
     "load_result": "inference.result",
 }
 

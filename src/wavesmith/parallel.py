@@ -1,9 +1,10 @@
 """Spreading work that releases the interpreter lock (Numba, BLAS, FFTs) over the cores."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 from threadpoolctl import threadpool_limits
@@ -12,18 +13,35 @@ Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
 
 _MOST_THREADS = 8  # the tasks are short: more threads only queue for the interpreter lock
+_ALONE = ContextVar("one thread", default=False)
 
 
 def thread_count() -> int:
     """The cores that this process may use, or OMP_NUM_THREADS, which batch systems set."""
+    if _ALONE.get():
+        return 1
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     asked = os.environ.get("OMP_NUM_THREADS", "")
     return max(1, min(int(asked) if asked.isdigit() else cores, _MOST_THREADS))
 
 
 def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+    items = list(items)
+    if thread_count() == 1 or len(items) < 2:
+        return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+@contextmanager
+def single_threaded() -> Iterator[None]:
+    """For a worker that is one of many, and must not take its neighbours' cores."""
+    token = _ALONE.set(True)
+    try:
+        with own_threads():
+            yield
+    finally:
+        _ALONE.reset(token)
 
 
 def own_threads() -> AbstractContextManager[object]:

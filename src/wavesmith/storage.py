@@ -15,6 +15,7 @@ from wavesmith.errors import InputError
 
 # How wavesmith's pages, JSON files and models name their maker, within their first bytes.
 _SIGNATURES = (b'<meta name="generator" content="wavesmith', b'"wavesmith_version":', b"wavesmith model\n")
+REPORT_NAME, SUMMARY_NAME = "report.html", "summary.json"
 MODEL_SIGNATURE = _SIGNATURES[-1]
 
 
@@ -51,11 +52,11 @@ def atomic_write(path: Path) -> Iterator[Path]:
         raise _cannot_write(path, error) from error
 
 
-def write_texts(texts: Mapping[Path, str]) -> None:
+def write_files(files: Mapping[Path, bytes]) -> None:
     """Write files that belong together. None is replaced until all are on disk; the first goes last."""
     with ExitStack() as stack:
-        for path, text in texts.items():
-            stack.enter_context(atomic_write(path)).write_text(text, encoding="utf-8", newline="\n")
+        for path, content in files.items():
+            stack.enter_context(atomic_write(path)).write_bytes(content)
 
 
 def json_text(format_version: int, content: Mapping[str, Any]) -> str:
@@ -65,7 +66,7 @@ def json_text(format_version: int, content: Mapping[str, Any]) -> str:
 
 def write_json(path: Path, format_version: int, content: Mapping[str, Any]) -> None:
     check_replaceable(path)
-    write_texts({path: json_text(format_version, content)})
+    write_files({path: json_text(format_version, content).encode()})
 
 
 def _cannot_write(path: Path, error: OSError) -> InputError:

@@ -3,18 +3,19 @@
 Commands import the library inside their bodies, so that `--help` stays instant.
 """
 
+import io
 import sys
 
 import typer
 
 from wavesmith import __version__
-from wavesmith.cli import audit, info
+from wavesmith.cli import audit, build, compare, demo, infer, info, recover, suggest
 from wavesmith.errors import InputError
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for module in (info, audit):
+for module in (demo, info, audit, build, compare, suggest, infer, recover):
     app.add_typer(module.commands)
 
 
@@ -32,6 +33,8 @@ def _options(
 
 
 def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # a run's name may not fit the terminal's encoding
     try:
         app(prog_name="wavesmith")
     except InputError as error:

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 
 from wavesmith.progress import LOGGER
 
+NOT_CONVERGED = 3  # an exit status
 SYNTHETIC_NOTICE = "SYNTHETIC: this rests on generated data, and says nothing about nature."
 
 
@@ -40,3 +41,10 @@ def print_table(rows: Iterable[Sequence[object]]) -> None:
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  " + "  ".join(cell.ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
+
+
+def print_remarks(remarks: Iterable[str], synthetic: bool) -> None:
+    for remark in remarks:
+        print(f"Note: {remark}")
+    if synthetic:
+        print(SYNTHETIC_NOTICE)

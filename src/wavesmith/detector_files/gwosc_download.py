@@ -18,7 +18,7 @@ from platformdirs import user_cache_path
 from wavesmith.detector_files.strain import Strain, read_strain
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
-from wavesmith.storage import atomic_write, json_text, write_texts
+from wavesmith.storage import atomic_write, json_text, write_files
 
 _EVENT_NAME = re.compile(r"[A-Za-z0-9][\w.@-]{0,80}", re.ASCII)
 _RECORD_VERSION = 1
@@ -85,7 +85,7 @@ def _download_event(name: str, folder: Path) -> tuple[float, dict[str, Path]]:
         "files": {detector: file.name for detector, file in files.items()},
         "bytes": {detector: file.stat().st_size for detector, file in files.items()},
     }
-    write_texts({folder / "event.json": json_text(_RECORD_VERSION, record)})
+    write_files({folder / "event.json": json_text(_RECORD_VERSION, record).encode()})
     return gps, files
 
 

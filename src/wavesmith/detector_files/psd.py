@@ -37,6 +37,11 @@ def read_psd(path: Path, detector: str) -> Spectrum:
         frequencies_hz, values = _from_xml(path, detector)
     else:
         frequencies_hz, values = _from_text(path, detector)
+    return checked_spectrum(path, frequencies_hz, values)
+
+
+def checked_spectrum(path: Path | str, frequencies_hz: RealArray, values: RealArray) -> Spectrum:
+    """From the values of a PSD or an ASD; `path` names where they came from."""
     order = np.argsort(frequencies_hz, kind="stable")
     frequencies_hz, values = frequencies_hz[order], values[order]
     if len(values) < 2 or not np.all((frequencies_hz >= 0) & (frequencies_hz < 1e7)):
@@ -52,7 +57,7 @@ def read_psd(path: Path, detector: str) -> Spectrum:
     return Spectrum(frequencies_hz[~repeated], _as_density(path, values[~repeated]))
 
 
-def _as_density(path: Path, values: RealArray) -> RealArray:
+def _as_density(path: Path | str, values: RealArray) -> RealArray:
     lowest, highest = _MEASURED_ASD_RANGE
     measured = values[(values > lowest**2) & (values < highest)]
     quiet = np.quantile(measured, 0.1, method="lower") if len(measured) > 1 else np.inf

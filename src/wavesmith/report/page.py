@@ -2,6 +2,7 @@
 
 import base64
 import io
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,9 +10,8 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
 
 from wavesmith import __version__
-from wavesmith.storage import check_replaceable, write_texts
+from wavesmith.storage import REPORT_NAME, check_replaceable, write_files
 
-REPORT_NAME = "report.html"
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#8a8a8a"  # colour-blind safe
 
 
@@ -25,13 +25,28 @@ def plain(text: str) -> str:
     return text.replace("$", r"\$")
 
 
-def embedded(figure: Figure, synthetic: bool) -> str:
-    """The figure as a data URL. A synthetic one says so itself, since figures get copied out of pages."""
+@dataclass(frozen=True)
+class Picture:
+    """A figure as data URLs: one to show, and one to save."""
+
+    png: str
+    pdf: str
+
+    def __str__(self) -> str:
+        return self.png
+
+
+def embedded(figure: Figure, synthetic: bool) -> Picture:
+    """A synthetic figure says so itself, since figures get copied out of pages."""
     if synthetic:
-        figure.text(0.995, 0.995, "synthetic", ha="right", va="top", color=RED, fontweight="bold")
-    image = io.BytesIO()
-    figure.savefig(image, format="png", dpi=110)
-    return "data:image/png;base64," + base64.b64encode(image.getvalue()).decode("ascii")
+        figure.text(0.998, 0.002, "synthetic", ha="right", va="bottom", color=RED, fontweight="bold")
+    urls = []
+    for media_type in ("image/png", "application/pdf"):
+        content = io.BytesIO()
+        figure.savefig(content, format=media_type[-3:], dpi=110)
+        figure.set_layout_engine("none")  # the layout is settled, and finding it again is slow
+        urls.append(f"data:{media_type};base64,{base64.b64encode(content.getvalue()).decode('ascii')}")
+    return Picture(*urls)
 
 
 def write_page(folder: Path, template: str, *, title: str, synthetic: bool, **content: Any) -> Path:
@@ -42,5 +57,5 @@ def write_page(folder: Path, template: str, *, title: str, synthetic: bool, **co
         title=title, synthetic=synthetic, version=__version__, **content
     )
     check_replaceable(folder / REPORT_NAME)
-    write_texts({folder / REPORT_NAME: page})
+    write_files({folder / REPORT_NAME: page.encode()})
     return folder / REPORT_NAME

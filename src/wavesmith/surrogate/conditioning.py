@@ -9,7 +9,14 @@ from wavesmith.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
-from wavesmith.surrogate.timing import check_window, measure_timings, sample_modes, shared_window
+from wavesmith.surrogate.timing import (
+    check_no_gap,
+    check_window,
+    measure_timings,
+    sample_modes,
+    shared_window,
+)
+from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.modes import (
     Mode,
     Quantity,
@@ -75,7 +82,7 @@ def condition(
     grid: GridRule = lambda start, end, inspiral: even_grid(start, end),
 ) -> TrainingSet:
     """The runs in the order of their parameters, not yet rotated."""
-    check_fit_for_building(catalog)
+    check_units(catalog)
     runs = sorted(catalog, key=lambda run: ([run.parameters[name] for name in parameters], run.name))
     wanted, remarks = _choose_modes(catalog, modes)
     runs = [_with_both_signs(run, wanted) for run in runs]
@@ -95,6 +102,7 @@ def condition(
     signed = sorted({*wanted, *map(partner, wanted)})
     values = np.empty((len(signed), len(runs), len(times)), complex)
     for index, (run, timing) in enumerate(zip(runs, timings, strict=True)):
+        check_no_gap(run, timing.peak + start, timing.peak + end)
         values[:, index] = sample_modes(run, signed, timing.peak + np.clip(times, start, end))
     if runs[0].quantity == "psi4":
         values[..., (times < start) | (times > end)] = 0
@@ -112,9 +120,7 @@ def condition(
     return _without_vanishing(_folded_if_symmetric(training))
 
 
-def check_fit_for_building(catalog: Catalog) -> None:
-    if len(catalog) < 3:
-        raise InputError(f"{catalog.title}: has {len(catalog)} runs to fit. A model needs 3 or more.")
+def check_units(catalog: Catalog) -> None:
     if unscaled := [run.name for run in catalog if run.units != "M"]:
         raise InputError(
             f"{catalog.title}: {abridged(unscaled)} are in code units. "
@@ -150,7 +156,7 @@ def merge_repeats(training: TrainingSet) -> TrainingSet:
 
 def _choose_modes(catalog: Catalog, asked: Sequence[Mode] | None) -> tuple[list[Mode], tuple[str, ...]]:
     """Modes by their m >= 0 names."""
-    stored = {run.name: {(ell, abs(m)) for ell, m in run.modes} for run in catalog}
+    stored = {run.name: {(ell, abs(m)) for ell, m in run.modes if ell <= HIGHEST_ELL} for run in catalog}
     shared, anywhere = set.intersection(*stored.values()), set.union(*stored.values())
     needed = {(ell, abs(m)) for ell, m in asked or [run.dominant_mode for run in catalog]}
     for mode in sorted(needed - shared):

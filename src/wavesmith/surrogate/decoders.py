@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr
 
 from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.surrogate.space import ParameterSpace
@@ -59,6 +58,8 @@ class DenseDecoder:
     biases: tuple[RealArray, ...]
 
     def __call__(self, features: RealArray) -> ComplexArray:
+        from scipy.special import ndtr  # slow to import, and only this model needs it
+
         signal = features @ self.weights[0] + self.biases[0]
         for weight, bias in zip(self.weights[1:], self.biases[1:], strict=True):
             signal = (signal * ndtr(signal)) @ weight + bias

@@ -56,7 +56,7 @@ def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, se
 
     transform = transform_for(training)
     few_runs = [catalog[training.names[index]] for index in {0, len(everything) // 2, len(everything) - 1}]
-    derived = _derived_columns(catalog, training, space)
+    derived = derived_columns(replace(catalog, runs=tuple(catalog[name] for name in training.names)), space)
     return Model(
         method=settings.method,
         space=space,
@@ -97,8 +97,8 @@ def _uncertainty(
     return Uncertainty.calibrated(space, training.points, processes, is_auto, mismatches, powers)
 
 
-def _derived_columns(catalog: Catalog, training: TrainingSet, space: ParameterSpace) -> dict[str, RealArray]:
-    fitted = replace(catalog, runs=tuple(catalog[name] for name in training.names))
+def derived_columns(fitted: Catalog, space: ParameterSpace) -> dict[str, RealArray]:
+    """What the runs say of themselves beyond their parameters, to be carried into results."""
     columns = {name: values for name, values in varying_columns(fitted).items() if name not in space.names}
     if all("adm_mass" in run.metadata and "field_mass" in run.metadata for run in fitted):
         columns[MASS_PRODUCT] = np.array(

@@ -1,6 +1,5 @@
 """A surrogate model, as its user sees it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -16,6 +15,7 @@ from wavesmith.surrogate.uncertainty import Uncertainty
 from wavesmith.waveform.fourier import Transform
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import Mode, Quantity, partner, partner_series, power
+from wavesmith.waveform.sampling import resampled
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 # The derived quantity that turns a source-frame mass into a boson mass.
@@ -50,8 +50,9 @@ class HeldOut:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model:
-    method: str
+class Source:
+    """Waveforms over a region of parameter space: all that inference needs. One run has no parameters."""
+
     space: ParameterSpace
     transform: Transform
     dominant_mode: Mode
@@ -60,15 +61,7 @@ class Model:
     lowest_trusted_mf: float
     derived_names: tuple[str, ...]
     derived_values: Translator | None
-    held_out: HeldOut
-    uncertainty: Uncertainty
     synthetic: bool
-    remarks: tuple[str, ...]
-    provenance: dict[str, Any]
-
-    def __repr__(self) -> str:
-        label = ", synthetic" if self.synthetic else ""
-        return f"Model({self.method}, {self.quantity}, over {', '.join(self.space.names)}{label})"
 
     @property
     def times(self) -> RealArray:
@@ -89,11 +82,6 @@ class Model:
         points, shape = self.space.checked(parameters)
         modes = with_partners(self.waveforms(points))
         return {mode: rows.reshape(*shape, len(self.times)) for mode, rows in sorted(modes.items())}
-
-    def error(self, /, **parameters: ArrayLike) -> RealArray:
-        """The mismatch of the dominant mode to expect against a new simulation there."""
-        points, shape = self.space.checked(parameters)
-        return self.uncertainty.mismatch(points, self.dominant_power(points)).reshape(shape)[()]
 
     def derived(self, /, **parameters: ArrayLike) -> dict[str, RealArray]:
         """The catalog's other columns, interpolated over the parameters."""
@@ -127,6 +115,30 @@ class Model:
         )
         return {"plus": strain[0].reshape(frequencies.shape), "cross": strain[1].reshape(frequencies.shape)}
 
+    def time_domain_polarizations(
+        self,
+        /,
+        times: ArrayLike,
+        total_mass: float,
+        luminosity_distance: float,
+        theta_jn: float,
+        phase: float,
+        **parameters: float,
+    ) -> dict[str, RealArray]:
+        """The strain at `times`, in seconds from the peak; otherwise as `polarizations`."""
+        times = np.asarray(times, float)
+        if not np.isfinite(times).all():
+            raise InputError("Times must be finite.")
+        modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
+        series = self.transform.strain_in_time(
+            self._towards_observer(modes, theta_jn, phase), self.lowest_trusted_mf
+        )
+        strain = resampled(self.times, series[None], times.ravel() / (total_mass * SOLAR_MASS_S)).reshape(
+            times.shape
+        )
+        strain *= total_mass * SOLAR_MASS_MPC / luminosity_distance
+        return {"plus": strain.real.copy(), "cross": -strain.imag}
+
     def spectrum_of(
         self,
         modes: dict[Mode, ComplexArray],
@@ -136,26 +148,26 @@ class Model:
         phase: float,
     ) -> ComplexArray:
         """Rows h+ and hx at 1 Mpc, of any series laid out like one point of `waveforms`."""
-        prepared = {mode: self.transform.prepared(mode, series) for mode, series in modes.items()}
-        combined = sum(
-            harmonic(mode, theta_jn, phase) * series for mode, series in with_partners(prepared).items()
-        )
+        combined = self._towards_observer(modes, theta_jn, phase)
         scale = total_mass**2 * SOLAR_MASS_S * SOLAR_MASS_MPC
         spectra = self.transform.spectra(scale * np.array([np.real(combined), -np.imag(combined)]))
         return spectra.strain(frequencies_hz * (total_mass * SOLAR_MASS_S)).T
 
-    def dominant_power(self, points: RealArray) -> RealArray:
-        return np.concatenate([power(modes[self.dominant_mode]) for modes in self.in_batches(points)])
+    def batches(self, points: RealArray) -> list[RealArray]:
+        """`points` in pieces whose waveforms fit in the processor's cache."""
+        size = max(32, 200_000 // (len(self.times) * len(self.fitted_modes)))
+        return [points[start : start + size] for start in range(0, len(points), size)]
 
-    def in_batches(self, points: RealArray) -> Iterable[dict[Mode, ComplexArray]]:
-        """`waveforms` for many points, a few megabytes at a time."""
-        size = max(1, 500_000 // (len(self.times) * len(self.fitted_modes)))
-        return (self.waveforms(points[start : start + size]) for start in range(0, len(points), size))
-
-    def save(self, path: str | Path) -> None:
-        from wavesmith.surrogate.model_file import save_model
-
-        save_model(self, Path(path))
+    def _towards_observer(
+        self, modes: dict[Mode, ComplexArray], theta_jn: float, phase: float
+    ) -> ComplexArray:
+        """`h+ - i hx`, as `transform.prepared` leaves it."""
+        prepared = with_partners(
+            {mode: self.transform.prepared(mode, series) for mode, series in modes.items()}
+        )
+        return np.array([harmonic(mode, theta_jn, phase) for mode in prepared]) @ np.array(
+            list(prepared.values())
+        )
 
     def _at_one_point(
         self, total_mass: float, distance: float, theta_jn: float, phase: float, parameters: dict[str, float]
@@ -166,6 +178,36 @@ class Model:
         if not (0 < total_mass < np.inf and 0 < distance < np.inf and np.isfinite(theta_jn + phase)):
             raise InputError("total_mass and luminosity_distance must be positive, and the angles finite.")
         return {mode: rows[0] for mode, rows in self.waveforms(points).items()}
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Model(Source):
+    """A surrogate fitted to a catalog, with what is known of its error and its origin."""
+
+    method: str
+    held_out: HeldOut
+    uncertainty: Uncertainty
+    remarks: tuple[str, ...]
+    provenance: dict[str, Any]
+
+    def __repr__(self) -> str:
+        label = ", synthetic" if self.synthetic else ""
+        return f"Model({self.method}, {self.quantity}, over {', '.join(self.space.names)}{label})"
+
+    def error(self, /, **parameters: ArrayLike) -> RealArray:
+        """The mismatch of the dominant mode to expect against a new simulation there."""
+        points, shape = self.space.checked(parameters)
+        return self.uncertainty.mismatch(points, self.dominant_power(points)).reshape(shape)[()]
+
+    def dominant_power(self, points: RealArray) -> RealArray:
+        return np.concatenate(
+            [power(self.waveforms(batch)[self.dominant_mode]) for batch in self.batches(points)]
+        )
+
+    def save(self, path: str | Path) -> None:
+        from wavesmith.surrogate.model_file import save_model
+
+        save_model(self, Path(path))
 
 
 def with_partners(modes: dict[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:

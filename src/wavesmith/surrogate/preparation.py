@@ -11,10 +11,11 @@ from wavesmith.catalog.parameters import choose_parameters
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
 from wavesmith.surrogate.auto import log_evidence, prediction_error
-from wavesmith.surrogate.conditioning import TrainingSet, check_fit_for_building, condition, merge_repeats
+from wavesmith.surrogate.conditioning import TrainingSet, check_units, condition, merge_repeats
 from wavesmith.surrogate.orientation import burst_angle_choices, inspiral_angles
 from wavesmith.surrogate.paper import paper_grid, without_early_junk
 from wavesmith.surrogate.space import MOST_PARAMETERS, ParameterSpace
+from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.modes import Mode
 
 _ANGLE_NAME = re.compile(r"phase|phi|angle|azimuth", re.IGNORECASE)
@@ -29,7 +30,7 @@ def prepare(
     parameters: Sequence[str] | None = None,
     periodic: Mapping[str, float] | None = None,
 ) -> tuple[TrainingSet, ParameterSpace]:
-    check_fit_for_building(catalog)
+    check_request(catalog, modes, window)
     names = choose_parameters(catalog, parameters)
     if len(names) > MOST_PARAMETERS:
         raise InputError(
@@ -57,6 +58,24 @@ def prepare(
         for name, period in space.periods.items():
             training = training.remarking(f"{name} is taken as periodic, with period {period:.6g}.")
     return training, space
+
+
+def check_request(catalog: Catalog, modes: Sequence[Mode] | None, window: tuple[float, float] | None) -> None:
+    if len(catalog) < 3:
+        raise InputError(
+            f"{catalog.title}: has {len(catalog)} runs to fit, and a model needs 3 or more. "
+            "`wavesmith infer` can use so few directly."
+        )
+    check_units(catalog)
+    for ell, m in modes or ():
+        if not (2 <= ell <= HIGHEST_ELL and abs(m) <= ell):
+            raise InputError(
+                f"--modes {ell},{m} is no mode: l must be 2 to {HIGHEST_ELL}, and |m| at most l."
+            )
+    if window is not None and not (-np.inf < window[0] <= -10 and 10 <= window[1] < np.inf):
+        raise InputError(
+            f"--window {window[0]:g} {window[1]:g} must reach 10 M before and after the peak at 0."
+        )
 
 
 def _sample(training: TrainingSet) -> TrainingSet:

@@ -32,7 +32,7 @@ class ParameterSpace:
         from scipy.spatial import ConvexHull, QhullError
 
         lower, upper = points.min(axis=0), points.max(axis=0)
-        periodic = np.array([name in periods for name in names])
+        periodic = np.array([name in periods for name in names], bool)
         for axis in np.flatnonzero(periodic):
             period = periods[names[axis]]
             lower[axis] = 0.0 if lower[axis] >= 0 else -period / 2
@@ -74,15 +74,16 @@ class ParameterSpace:
     def contains(self, points: RealArray) -> BoolArray:
         unit = self.to_unit(points)
         in_box = np.all((np.abs(unit - 0.5) <= 0.5 + _SLACK) | (self.periodic & np.isfinite(unit)), axis=1)
-        return in_box & np.all(unit @ self.facets[:, :-1].T + self.facets[:, -1] <= _SLACK, axis=1)
+        return in_box & (self.depth(points) >= -_SLACK)
+
+    def depth(self, points: RealArray) -> RealArray:
+        """How far inside the hull's nearest facet, in unit coordinates."""
+        heights = self.to_unit(points) @ self.facets[:, :-1].T + self.facets[:, -1]
+        return -heights.max(axis=1, initial=-np.inf)
 
     def spread(self, count: int) -> RealArray:
-        """About `count` points that fill the region evenly: an additive recurrence, the same each time."""
-        ratio = 2.0
-        for _ in range(30):
-            ratio = (1 + ratio) ** (1 / (len(self.names) + 1))
-        steps = ratio ** -np.arange(1.0, len(self.names) + 1)
-        points = self.from_unit((0.5 + np.outer(np.arange(int(count / self.hull_share)), steps)) % 1)
+        """About `count` points that fill the region evenly."""
+        points = self.from_unit(even_shares(int(count / self.hull_share), len(self.names)))
         return points[self.contains(points)]
 
     def checked(self, parameters: Mapping[str, ArrayLike]) -> tuple[RealArray, tuple[int, ...]]:
@@ -111,3 +112,11 @@ class ParameterSpace:
         where = ", ".join(f"{name} = {value:g}" for name, value in zip(self.names, point, strict=True))
         spans = ", ".join(f"{name} {lower:g} to {upper:g}" for name, (lower, upper) in self.ranges.items())
         return f"{where} is outside the trained range: the hull of the runs, which is a part of {spans}."
+
+
+def even_shares(count: int, dimensions: int) -> RealArray:
+    """Points that fill the unit cube evenly: an additive recurrence, the same each time."""
+    ratio = 2.0
+    for _ in range(30):
+        ratio = (1 + ratio) ** (1 / (dimensions + 1))
+    return (0.5 + np.outer(np.arange(count), ratio ** -np.arange(1.0, dimensions + 1))) % 1

@@ -13,6 +13,7 @@ from wavesmith.waveform.modes import Mode, circularity
 from wavesmith.waveform.sampling import STEP_M, even_grid
 
 _AUDIBLE = 0.01  # of the peak: the default window holds all that is louder, and a margin
+_WIDEST_BRIDGE_M = 4.0
 _MEMORY_STEP = 0.2  # of the peak: a strain that ends this high has no peak of its own
 
 
@@ -98,11 +99,21 @@ def shared_window(runs: list[Run], timings: list[Timing], inspiral: bool) -> tup
     return start, end
 
 
-def check_window(runs: list[Run], timings: list[Timing], window: tuple[float, float]) -> None:
-    if not window[0] <= -10 or not window[1] >= 10:
+def check_no_gap(run: Run, start: float, end: float) -> None:
+    """A spline would bridge a missing restart in silence. Times are on the run's own axis."""
+    first, last = np.searchsorted(run.times, [start, end])
+    times = run.times[max(first - 1, 0) : last + 1]
+    steps = np.diff(times)
+    # Steps may shrink towards the merger, so each is compared with its neighbours.
+    usual = np.maximum(np.append(steps[1:], 0), np.append(0, steps[:-1]))
+    for gap in np.flatnonzero(steps > np.maximum(4 * usual, _WIDEST_BRIDGE_M))[:1]:
         raise InputError(
-            f"--window {window[0]:g} {window[1]:g} must reach 10 M before and after the peak at 0."
+            f"{run.name}: has no samples from t = {times[gap]:g} to {times[gap + 1]:g} M. "
+            f"Add the missing restart, or leave it out with --exclude {run.name}."
         )
+
+
+def check_window(runs: list[Run], timings: list[Timing], window: tuple[float, float]) -> None:
     start, end = max(timing.first for timing in timings), min(timing.last for timing in timings)
     for run, timing in zip(runs, timings, strict=True):
         # A window that names the very ends of the data misses them by the peak's small offset.

@@ -29,6 +29,10 @@ class Process:
     def noise(self) -> float:
         return self.variance * max(self.noise_ratio, _LEAST_NOISE_RATIO)
 
+    @property
+    def total_variance(self) -> float:
+        return self.variance * (1 + _MEAN_VARIANCE)
+
     def prior(self, points: RealArray, others: RealArray) -> RealArray:
         return self.variance * (self.kernel(points, others) + _MEAN_VARIANCE)
 
@@ -77,7 +81,7 @@ class Uncertainty:
         total = np.zeros(len(points))
         for process, whitener in zip(self.processes, self.whiteners, strict=True):
             explained = ((whitener @ process.prior(self.nodes, points)) ** 2).sum(axis=0)
-            total += np.maximum(process.variance * (1 + _MEAN_VARIANCE) - explained, 0) + process.noise
+            total += np.maximum(process.total_variance - explained, 0) + process.noise
         return total
 
     def calibration(self, points: RealArray) -> RealArray:

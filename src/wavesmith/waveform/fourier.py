@@ -5,12 +5,12 @@ integrated in time. Strain is transformed through its differences, so that a mod
 step stays there for ever and does not ring.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 from numba import njit
-from scipy import fft
 
 from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.waveform.modes import Mode, Quantity
@@ -54,7 +54,15 @@ class Transform:
         padded = np.zeros((len(prepared), size))
         padded[:, : len(self.times) - at_zero] = prepared[:, at_zero:] * gain[at_zero:]
         padded[:, size - at_zero :] = prepared[:, :at_zero] * gain[:at_zero]
-        return Spectra(self, fft.rfft(padded, overwrite_x=True).T, 1 / (size * self.step_m))
+        return Spectra(self, np.ascontiguousarray(np.fft.rfft(padded).T), 1 / (size * self.step_m))
+
+    def strain_in_time(self, prepared: ComplexArray, lowest_mf: float) -> ComplexArray:
+        """`r h / M` on `times`. Psi4 is integrated with frequencies below `lowest_mf` held at it."""
+        if self.quantity == "strain":
+            return np.cumsum(prepared)
+        size = fast_size(4 * len(self.times))
+        angular = 2 * np.pi * np.maximum(np.abs(np.fft.fftfreq(size, self.step_m)), lowest_mf)
+        return np.fft.ifft(-np.fft.fft(prepared, size) / angular**2)[: len(self.times)] * self.taper
 
     def to_strain(self, mf: RealArray) -> ComplexArray:
         """The factor from the spectrum of a prepared series to that of the strain; 0 at f = 0."""
@@ -69,7 +77,7 @@ class Transform:
     @cached_property
     def _padding(self) -> tuple[int, RealArray, int]:
         at_zero = int(np.abs(self.times).argmin())
-        size = 2 * fft.next_fast_len(_PADDING * max(at_zero, len(self.times) - at_zero) // 2, real=True)
+        size = fast_size(_PADDING * max(at_zero, len(self.times) - at_zero))
         return size, self.step_m / spline_gain((np.arange(len(self.times)) - at_zero) / size), at_zero
 
 
@@ -79,13 +87,18 @@ class Spectra:
     coefficients: ComplexArray  # frequency, series
     step_mf: float
 
-    def strain(self, mf: RealArray) -> ComplexArray:
+    def strain(self, mf: RealArray, scale: float = 1.0) -> ComplexArray:
         """One row for each of `mf`, one column for each series. Zero past the grid's Nyquist frequency."""
         values = np.empty((len(mf), self.coefficients.shape[1]), complex)
         _interpolate(
-            self.coefficients, mf / self.step_mf, self.transform.to_strain(mf).astype(complex), values
+            self.coefficients, mf / self.step_mf, self.transform.to_strain(mf) * complex(scale), values
         )
         return values
+
+
+def fast_size(at_least: float) -> int:
+    """An even length with small factors only. Importing scipy.fft for its own takes 0.15 s."""
+    return min(odd * 2 ** max(math.ceil(math.log2(at_least / odd)), 1) for odd in (1, 3, 5, 9, 15))
 
 
 @njit(cache=True, nogil=True, fastmath=True)

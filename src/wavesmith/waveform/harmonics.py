@@ -4,7 +4,6 @@ import math
 
 import lal
 
-from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Mode
 
 HIGHEST_ELL = 8  # LAL's harmonics end here
@@ -12,6 +11,4 @@ HIGHEST_ELL = 8  # LAL's harmonics end here
 
 def harmonic(mode: Mode, theta_jn: float, phase: float) -> complex:
     """`(-2)Y_lm` at `(theta_jn, pi/2 - phase)`."""
-    if mode[0] > HIGHEST_ELL:
-        raise InputError(f"Modes above l = {HIGHEST_ELL} have no harmonic here. Choose --modes up to that.")
     return lal.SpinWeightedSphericalHarmonic(theta_jn, math.pi / 2 - phase, -2, *mode)

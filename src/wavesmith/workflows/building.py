@@ -1,36 +1,126 @@
 """`build`: audit the catalog, then fit what is sound."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from wavesmith.catalog.approximants import DEFAULT_START_M, approximant_catalog
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.opening import open_catalog
+from wavesmith.catalog.parameters import choose_parameters
+from wavesmith.checks.screening import faulty_runs
+from wavesmith.errors import InputError
 from wavesmith.extras import require
 from wavesmith.parallel import own_threads
+from wavesmith.progress import announce
 from wavesmith.surrogate.fitting import fit_model
 from wavesmith.surrogate.model import Model
-from wavesmith.surrogate.preparation import prepare
+from wavesmith.surrogate.preparation import check_request, prepare
 from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.waveform.modes import Mode
 
 
 def build(
-    catalog: Catalog | str | Path,
+    catalog: Catalog | str | Path | None = None,
     method: str = "auto",
     *,
     modes: Sequence[Mode] | None = None,
     window: tuple[float, float] | None = None,
+    keep: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     parameters: Sequence[str] | None = None,
     periodic: Mapping[str, float] | None = None,
-    exclude: Sequence[str] = (),
+    radius: float | str | None = None,
+    approximant: str | None = None,
+    mass_ratio: tuple[float, float] | None = None,
+    spin: tuple[float, float] | None = None,
     **settings: Any,
 ) -> Model:
+    """Fit a surrogate. docs/surrogates.md explains every keyword; `settings` are those of `Settings`.
+
+    `window` is in M from the peak. Runs in which the audit finds a fault are left out, unless in `keep`.
+    """
     chosen = Settings(method, **settings)
     if method in NETWORKS:
         require("torch", "neural", f"--method {method}")
-    catalog = catalog if isinstance(catalog, Catalog) else open_catalog(catalog)
-    catalog = catalog.without(*exclude)
+    if (catalog is None) == (approximant is None) or (approximant is None and (mass_ratio or spin)):
+        raise InputError("Give either a catalog, or --approximant with its --mass-ratio and --spin.")
+    left_out: dict[str, str] = {}
+    remarks = []
     with own_threads():
-        training, space = prepare(catalog, method, modes, window, parameters, periodic)
-        return fit_model(catalog, training, space, chosen)
+        if approximant is not None:
+            runs = approximant_catalog(
+                approximant, mass_ratio, spin, window[0] if window else DEFAULT_START_M
+            )
+            window = window or (DEFAULT_START_M, 90.0)
+            remarks.append(
+                f"Made from {approximant}, with equal spins along the orbit's axis. It does not precess."
+            )
+        else:
+            runs, left_out = sound_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
+        training, space = prepare(runs, method, modes, window, parameters, periodic)
+        model = fit_model(runs, training, space, chosen)
+    options = {
+        "modes": modes and [list(mode) for mode in modes],
+        "window": window and list(window),
+        "keep": list(keep),
+        "exclude": list(exclude),
+        "radius": radius,
+        "approximant": approximant,
+    }
+    return replace(
+        model,
+        remarks=(*remarks, *left_out_remarks(left_out), *model.remarks),
+        provenance=model.provenance | {"left_out": left_out, "options": options},
+    )
+
+
+def rebuilt_without(model: Model, catalog: Catalog, name: str) -> Model:
+    """`model` built again, as it was, from those of its runs that `catalog` has, less one."""
+    runs = [run for run in catalog if run.name in model.provenance["runs"] and run.name != name]
+    options = model.provenance["options"]
+    return build(
+        replace(catalog, runs=tuple(runs)),
+        model.method,
+        modes=options["modes"] and [(ell, m) for ell, m in options["modes"]],
+        window=options["window"],
+        keep=[run.name for run in runs],
+        parameters=model.space.names,
+        periodic=model.space.periods,
+        **model.provenance["settings"],
+    )
+
+
+def opened(catalog: Any, radius: Any) -> Catalog:
+    if not isinstance(catalog, Catalog):
+        return open_catalog(catalog, radius)
+    if radius is not None:
+        raise InputError("The radius is chosen when a catalog is opened: pass it to open_catalog.")
+    return catalog
+
+
+def sound_runs(
+    catalog: Catalog,
+    modes: Sequence[Mode] | None,
+    window: tuple[float, float] | None,
+    keep: Sequence[str],
+    exclude: Sequence[str],
+    parameters: Sequence[str] | None,
+) -> tuple[Catalog, dict[str, str]]:
+    """The runs to fit, and why each of the others was left out."""
+    keep, exclude = ([names] if isinstance(names, str) else names for names in (keep, exclude))
+    kept = {catalog[name].name for name in keep}
+    if both := sorted(kept & set(exclude)):
+        raise InputError(f"{both[0]} is in both --keep and --exclude. Choose one.")
+    catalog = catalog.without(*exclude)
+    check_request(catalog, modes, window)
+    choose_parameters(catalog, parameters)  # a mistake in the table should not wait for the audit
+    announce("Auditing the runs")
+    faults = {} if kept >= set(catalog.names) else faulty_runs(catalog, modes, window)
+    left_out = {name: why for name, why in faults.items() if name not in kept}
+    return catalog.without(*left_out), left_out
+
+
+def left_out_remarks(left_out: Mapping[str, str]) -> list[str]:
+    return [f"Left out {name} (--keep {name} overrides this): {why}" for name, why in left_out.items()]

@@ -8,12 +8,13 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.readers.einstein_toolkit import SYNTHETIC_MARK
-from wavesmith.catalog.standin.families import OMEGA_RANGE, adm_mass, equal_mass_strain
+from wavesmith.catalog.standin.families import OMEGA_RANGE, adm_mass, equal_mass_strain, unequal_mass_strain
 from wavesmith.catalog.table import TABLE_NAME
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
-from wavesmith.storage import write_texts
+from wavesmith.storage import write_files
 from wavesmith.waveform.modes import Mode, partner, partner_series
 
 Strain = Callable[[RealArray], dict[Mode, ComplexArray]]
@@ -23,19 +24,27 @@ _STEP = 0.75
 _NOISE_SHARE = 3e-4  # of the peak of psi4
 
 
-def write_stand_in(folder: str | Path, seed: int = 0, runs: int = 59) -> Path:
-    """Write the synthetic equal-mass family, omega 0.80 to 0.93, into a new folder. Returns the folder."""
+def write_stand_in(folder: str | Path, seed: int = 0, runs: int = 59, unequal_masses: bool = False) -> Path:
+    """Write a synthetic family into a new folder, and return the folder.
+
+    The equal-mass one has `omega` in even steps; the other has `omega1` and `omega2`, scattered.
+    """
     folder = Path(folder)
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: exists and is not an empty folder. Choose a new one for the stand-in.")
     announce("Generating the synthetic stand-in catalog")
-    table = ["path,omega,adm_mass,field_mass,synthetic"]
-    for index, omega in enumerate(np.linspace(*OMEGA_RANGE, runs).round(6)):
-        name, mass = f"eco{index + 1:02d}", round(adm_mass(omega), 6)
-        random = np.random.default_rng([seed, index])
-        _write_run(folder / name, partial(equal_mass_strain, omega=omega), mass, random)
-        table.append(f"{name},{omega},{mass},1,true")
-    write_texts({folder / TABLE_NAME: "\n".join(table) + "\n"})
+    family: Callable[..., dict[Mode, ComplexArray]] = (
+        unequal_mass_strain if unequal_masses else equal_mass_strain
+    )
+    names = ["omega1", "omega2"] if unequal_masses else ["omega"]
+    shares = corners_then_scattered(runs, 2, seed) if unequal_masses else np.linspace(0, 1, runs)[:, None]
+    table = [f"path,{','.join(names)},adm_mass,field_mass,synthetic"]
+    for index, point in enumerate((OMEGA_RANGE[0] + np.ptp(OMEGA_RANGE) * shares).round(6).tolist()):
+        name, mass = f"eco{index + 1:02d}", round(adm_mass(sum(point) / len(point)), 6)
+        strain = partial(family, **dict(zip(names, point, strict=True)))
+        _write_run(folder / name, strain, mass, np.random.default_rng([seed, index]))
+        table.append(f"{name},{','.join(map(str, point))},{mass},1,true")
+    write_files({folder / TABLE_NAME: "\n".join([*table, ""]).encode()})
     return folder
 
 

@@ -1,0 +1,87 @@
+"""What the benchmarks share: the real events, timers, and the Proca paper's recipe in Bilby."""
+
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+DATA = Path(os.environ.get("WAVESMITH_DATA", Path(__file__).parents[2] / "shared" / "data"))
+GW190521 = {
+    "time": 1242442967.4,
+    "strain": {name: DATA / f"events/GW190521/{name}_strain.hdf5" for name in ("H1", "L1", "V1")},
+    "psd": {name: DATA / f"events/GW190521/{name}_psd.dat" for name in ("H1", "L1", "V1")},
+}
+GW150914 = {
+    "time": 1126259462.4,
+    "strain": {
+        name: DATA / f"events/GW150914/{name[0]}-{name}_LOSC_4_V2-1126259446-32.hdf5" for name in ("H1", "L1")
+    },
+}
+
+
+def event_options(event):
+    words = ["--time", event["time"]]
+    for kind in ("strain", "psd"):
+        words += [
+            word for name, file in event.get(kind, {}).items() for word in (f"--{kind}", f"{name}={file}")
+        ]
+    return words
+
+
+def seconds(function, repeats=5, calls=1):
+    """The median over `repeats` of the mean over `calls`, after one call to warm up."""
+    function()
+    times = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        for _ in range(calls):
+            function()
+        times.append((time.perf_counter() - start) / calls)
+    return float(np.median(times))
+
+
+# A child's peak memory starts at its parent's, so a small launcher stands between them.
+_LAUNCHER = """
+import os, subprocess, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
+print(time.perf_counter() - start, usage.ru_maxrss / 2**20)
+sys.exit(os.waitstatus_to_exitcode(status))
+"""
+
+
+def process_cost(*arguments, **environment):
+    """Wall seconds and peak GiB of `python ARGUMENTS`."""
+    line = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
+    printed = subprocess.run(
+        line, stdout=subprocess.PIPE, text=True, check=True, env=os.environ | environment
+    ).stdout
+    return tuple(map(float, printed.split()))
+
+
+def command_cost(*arguments, repeats=1, **environment):
+    """Of a whole `wavesmith` command, imports included: the median seconds, and the peak GiB."""
+    costs = np.array([process_cost("-m", "wavesmith", *arguments, **environment) for _ in range(repeats)])
+    return float(np.median(costs[:, 0])), float(costs[:, 1].max())
+
+
+def interferometers(network, sampling_frequency=2048):
+    """A result's conditioned data as Bilby's detectors."""
+    import bilby
+
+    start = network.trigger_gps + 2 - network.duration_s
+    frequencies = bilby.core.utils.create_frequency_series(sampling_frequency, network.duration_s)
+    bins = np.round(network.frequencies_hz * network.duration_s).astype(int)
+    detectors = bilby.gw.detector.InterferometerList(network.detectors)
+    for each, strain, psd in zip(detectors, network.strain, network.psd, strict=True):
+        data = np.zeros(len(frequencies), complex)
+        data[bins] = strain * np.exp(2j * np.pi * network.frequencies_hz * (start - network.trigger_gps))
+        each.minimum_frequency, each.maximum_frequency = network.band_hz
+        each.set_strain_data_from_frequency_domain_strain(data, sampling_frequency, network.duration_s, start)
+        each.power_spectral_density = bilby.gw.detector.PowerSpectralDensity(
+            frequency_array=network.frequencies_hz, psd_array=psd
+        )
+    return detectors

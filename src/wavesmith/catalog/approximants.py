@@ -1,0 +1,83 @@
+"""Catalogs of binary black holes with aligned spins, from one of LAL's models instead of simulations."""
+
+from collections.abc import Sequence
+
+import lal
+import numpy as np
+
+from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.run import Run
+from wavesmith.errors import InputError
+from wavesmith.progress import announce
+from wavesmith.waveform.sampling import STEP_M
+from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
+
+DEFAULT_MASS_RATIO, DEFAULT_SPIN = (1.0, 4.0), (-0.7, 0.7)
+DEFAULT_START_M = -3000.0
+_NOMINAL_MASS = 100.0  # solar masses; the modes do not depend on it
+
+
+def approximant_catalog(
+    approximant: str,
+    mass_ratio: Sequence[float] | None = None,
+    spin: Sequence[float] | None = None,
+    start_m: float = DEFAULT_START_M,
+) -> Catalog:
+    """A grid over `mass_ratio` and the `spin` of both holes, dense at the edges. Equal ends fix a value."""
+    (least_ratio, most_ratio), (least_spin, most_spin) = (
+        mass_ratio or DEFAULT_MASS_RATIO,
+        spin or DEFAULT_SPIN,
+    )
+    if not (
+        1 <= least_ratio <= most_ratio <= 20 and -0.99 <= least_spin <= most_spin <= 0.99 and -2e4 <= start_m
+    ):
+        raise InputError(
+            "--mass-ratio must rise within 1 to 20, --spin within -0.99 to 0.99, and --window start after -20000."
+        )
+    announce(f"Generating waveforms with {approximant}")
+    shares = (1 - np.cos(np.linspace(0, np.pi, 9))) / 2
+    ratios = np.unique(np.round(least_ratio * (most_ratio / least_ratio) ** shares, 10))
+    spins = np.unique(np.round(least_spin + (most_spin - least_spin) * shares, 10))
+    return Catalog.from_runs(approximant_run(approximant, q, chi, start_m) for q in ratios for chi in spins)
+
+
+def approximant_run(
+    approximant: str, mass_ratio: float, spin: float, start_m: float = DEFAULT_START_M
+) -> Run:
+    """Reaches at least `start_m` before its peak."""
+    import lalsimulation
+
+    lighter = _NOMINAL_MASS / (1 + mass_ratio)
+    symmetric_ratio = mass_ratio / (1 + mass_ratio) ** 2
+    # The Newtonian frequency at a time before merger, with a margin for what spins and higher orders change.
+    start_mf = (5 / (symmetric_ratio * (300 - 1.6 * start_m))) ** 0.375 / (8 * np.pi)
+    start_hz = start_mf / (_NOMINAL_MASS * SOLAR_MASS_S)
+    masses_kg = (_NOMINAL_MASS - lighter) * lal.MSUN_SI, lighter * lal.MSUN_SI
+    level = lal.GetDebugLevel()
+    lal.ClobberDebugLevel(0)  # or LAL prints its own account of an error before ours
+    try:
+        entry = lalsimulation.SimInspiralChooseTDModes(
+            *(0.0, STEP_M * _NOMINAL_MASS * SOLAR_MASS_S, *masses_kg, 0.0, 0.0, spin, 0.0, 0.0, spin),
+            *(start_hz, start_hz, 1e6 * lal.PC_SI, lal.CreateDict(), 5),
+            lalsimulation.GetApproximantFromString(approximant),
+        )
+    except RuntimeError as error:
+        raise InputError(f"LAL gives no time-domain modes for {approximant!r}. Try IMRPhenomTHM.") from error
+    finally:
+        lal.ClobberDebugLevel(level)
+    modes = {}
+    while entry:
+        if entry.m >= 0:
+            modes[entry.l, entry.m] = entry.mode.data.data / (_NOMINAL_MASS * SOLAR_MASS_MPC)
+        entry = entry.next
+    times = STEP_M * (np.arange(len(modes[2, 2])) - np.abs(modes[2, 2]).argmax())
+    kept = times > start_m - 200
+    parameters = {"mass_ratio": float(mass_ratio), "spin": float(spin)}
+    name = f"q{mass_ratio:.6g}_spin{spin:+.6g}"
+    return Run(
+        name,
+        times[kept],
+        {mode: series[kept] for mode, series in modes.items()},
+        "strain",
+        parameters=parameters,
+    )

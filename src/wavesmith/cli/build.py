@@ -1,0 +1,93 @@
+"""`wavesmith build`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wavesmith.cli import options
+from wavesmith.cli.terminal import showing_progress
+
+commands = typer.Typer()
+
+
+@commands.command()
+def build(
+    output: Annotated[
+        Path, typer.Option("--output", "-o", metavar="MODEL.h5", help="The model file to write.")
+    ],
+    catalog: Annotated[Path | None, typer.Argument(help="A folder of runs, or its catalog.csv.")] = None,
+    method: Annotated[str, typer.Option(help="auto, svd, eim, autoencoder or mlp.")] = "auto",
+    modes: options.Modes = None,
+    window: options.Window = None,
+    keep: options.Keep = None,
+    exclude: options.Exclude = None,
+    parameters: options.Parameters = None,
+    periodic: Annotated[
+        list[str] | None,
+        typer.Option(metavar="NAME=PERIOD", help="A periodic parameter. [default: found from the runs]"),
+    ] = None,
+    radius: options.Radius = None,
+    approximant: Annotated[
+        str | None,
+        typer.Option(help="Instead of a catalog, a black-hole model of LAL, such as IMRPhenomTHM."),
+    ] = None,
+    mass_ratio: Annotated[
+        options.Range, typer.Option(metavar="LO HI", help="approximant: [default: 1 4]")
+    ] = None,
+    spin: Annotated[
+        options.Range,
+        typer.Option(metavar="LO HI", help="approximant: both holes' aligned spin. [default: -0.7 0.7]"),
+    ] = None,
+    basis_size: Annotated[int | None, typer.Option(help="svd, eim: [default: 10]")] = None,
+    latent_size: Annotated[int | None, typer.Option(help="autoencoder: [default: 2]")] = None,
+    filters: Annotated[
+        int | None, typer.Option(help="autoencoder: in its first layer. [default: 16]")
+    ] = None,
+    extra_layers: Annotated[int | None, typer.Option(help="mlp: further layers of 64. [default: 1]")] = None,
+    epochs: Annotated[int | None, typer.Option(help="networks: [default: 500]")] = None,
+    batch_size: Annotated[int | None, typer.Option(help="networks: [default: 16]")] = None,
+    learning_rate: Annotated[float | None, typer.Option(help="networks: [default: 0.001]")] = None,
+    adam_betas: Annotated[
+        options.Range, typer.Option(metavar="B1 B2", help="networks: [default: 0.5 0.999]")
+    ] = None,
+    seed: options.Seed = 0,
+) -> None:
+    """Audit a catalog, fit a surrogate to it, and measure the fit on runs left out."""
+    from wavesmith.cli.describe_model import print_model
+    from wavesmith.storage import check_replaceable
+    from wavesmith.workflows.building import build as build_model
+
+    check_replaceable(output)
+    periods = options.named_values("--periodic", periodic, "relative_phase=6.2832")
+    settings = {
+        "basis_size": basis_size,
+        "latent_size": latent_size,
+        "filters": filters,
+        "extra_layers": extra_layers,
+        "epochs": epochs,
+        "batch_size": batch_size,
+        "learning_rate": learning_rate,
+        "adam_betas": adam_betas,
+        "seed": seed,
+    }
+    with showing_progress():
+        model = build_model(
+            catalog,
+            method,
+            modes=options.parsed_modes(modes),
+            window=window,
+            keep=keep or (),
+            exclude=exclude or (),
+            parameters=options.parsed_names(parameters),
+            periodic=None
+            if periods is None
+            else {name: options.number("--periodic", text) for name, text in periods.items()},
+            radius=options.parsed_radius(radius),
+            approximant=approximant,
+            mass_ratio=mass_ratio,
+            spin=spin,
+            **{name: value for name, value in settings.items() if value is not None},
+        )
+        model.save(output)
+    print_model(model, output)

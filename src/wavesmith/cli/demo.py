@@ -1,0 +1,31 @@
+"""`wavesmith demo`."""
+
+from pathlib import Path
+
+import typer
+
+from wavesmith.cli import options
+from wavesmith.cli.terminal import NOT_CONVERGED, showing_progress
+
+commands = typer.Typer()
+
+
+@commands.command()
+def demo(output: options.Folder = Path("wavesmith-demo")) -> None:
+    """Run the whole chain on generated data, offline."""
+    from wavesmith.cli.describe_model import print_model
+    from wavesmith.cli.describe_result import print_summary
+    from wavesmith.workflows.demonstration import INJECTED_RUN, run_demo
+
+    with showing_progress():
+        model, result, truth = run_demo(output)
+    print_model(model, output / "model.h5")
+    print()
+    print_summary(result.summary, output)
+    injected = ", ".join(
+        f"{name} {truth[name]:.4g}" for name in ("omega", "total_mass", "luminosity_distance")
+    )
+    print(f"The signal was run {INJECTED_RUN}, which the model has not seen: {injected}.")
+    print(f"Open {output / 'report.html'}")
+    if not result.converged:
+        raise typer.Exit(NOT_CONVERGED)

@@ -1,0 +1,83 @@
+"""`wavesmith infer`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from wavesmith.cli import options
+from wavesmith.cli.terminal import NOT_CONVERGED, showing_progress
+
+commands = typer.Typer()
+
+
+@commands.command()
+def infer(
+    model: Annotated[
+        Path, typer.Argument(help="A model; or a catalog or run, to use its simulations directly.")
+    ],
+    output: options.Folder,
+    event: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Fetch this event's time and strain from GWOSC.")
+    ] = None,
+    time: Annotated[float | None, typer.Option(metavar="GPS", help="The trigger, to within 0.1 s.")] = None,
+    strain: Annotated[
+        list[str] | None, typer.Option(metavar="H1=FILE", help="A detector's strain. Repeatable.")
+    ] = None,
+    psd: options.Psd = None,
+    mass: options.Mass = None,
+    distance: options.Distance = None,
+    prior: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="NAME=LO,HI[,SHAPE]",
+            help="SHAPE is uniform, log-uniform, euclidean or comoving. Repeatable.",
+        ),
+    ] = None,
+    f_min: Annotated[
+        float | None, typer.Option(metavar="HZ", help="[default: as low as PSDs and model allow]")
+    ] = None,
+    f_max: Annotated[float | None, typer.Option(metavar="HZ", help="[default: up to 1024]")] = None,
+    duration: Annotated[
+        float | None, typer.Option(metavar="S", help="[default: enough for the signal]")
+    ] = None,
+    seed: options.Seed = 0,
+    samples: Annotated[int, typer.Option(help="Effective samples to draw.")] = 5000,
+    like: Annotated[
+        Path | None, typer.Option(metavar="RESULT", help="Reuse its data, PSDs, band and shared priors.")
+    ] = None,
+    off_source: Annotated[
+        int, typer.Option(metavar="N", help="Also analyse N stretches without the event.")
+    ] = 0,
+    parameters: options.Parameters = None,
+    no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
+) -> None:
+    """Measure a signal's parameters and its Bayes factor against noise."""
+    from wavesmith.cli.describe_result import print_summary
+    from wavesmith.workflows.inferring import infer as run_inference
+
+    priors = options.named_values("--prior", prior, "omega=0.85,0.92") or {}
+    with showing_progress():
+        result = run_inference(
+            model,
+            event=event,
+            time=time,
+            strain=options.named_files("--strain", strain),
+            psd=options.named_files("--psd", psd),
+            mass=mass,
+            distance=distance,
+            priors={name: options.parsed_names(text) for name, text in priors.items()},
+            f_min=f_min,
+            f_max=f_max,
+            duration=duration,
+            seed=seed,
+            samples=samples,
+            like=like,
+            off_source=off_source,
+            parameters=options.parsed_names(parameters),
+            output=output,
+            report=not no_report,
+        )
+    print_summary(result.summary, output)
+    if not result.converged:
+        raise typer.Exit(NOT_CONVERGED)

@@ -1,0 +1,72 @@
+"""Synthetic detector data: model noise curves, Gaussian noise, and signals placed in it."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+import lal
+import numpy as np
+
+from wavesmith.arrays import ComplexArray
+from wavesmith.detector_files.psd import Spectrum
+from wavesmith.inference.exact import Sample, detector_strain
+from wavesmith.inference.network import Network
+from wavesmith.inference.segments import HIGHEST_HZ, LOWEST_HZ, band_frequencies, psd_at
+from wavesmith.surrogate.model import Source
+from wavesmith.waveform.modes import power
+
+MODEL_CURVES = {
+    "H1": "aLIGOaLIGOO3LowT1800545",
+    "L1": "aLIGOaLIGO140MpcT1800545",
+    "V1": "AdVO3LowT1800545",
+}
+
+
+def model_spectra() -> dict[str, Spectrum]:
+    """LAL's curves for sensitivities like those of the third observing run."""
+    import lalsimulation
+
+    spectra = {}
+    for name, curve in MODEL_CURVES.items():
+        step_hz = 0.125
+        series = lal.CreateREAL8FrequencySeries(
+            name, 0, 0, step_hz, lal.SecondUnit, int(HIGHEST_HZ / step_hz) + 2
+        )
+        getattr(lalsimulation, f"SimNoisePSD{curve}")(series, LOWEST_HZ)
+        density = series.data.data
+        spectra[name] = Spectrum(step_hz * np.arange(len(density)), np.where(density > 0, density, np.inf))
+    return spectra
+
+
+def silent_network(
+    spectra: Mapping[str, Spectrum],
+    trigger_gps: float,
+    duration_s: float,
+    f_min_hz: float | None = None,
+    f_max_hz: float | None = None,
+) -> Network:
+    frequencies = band_frequencies(spectra, duration_s, np.inf, f_min_hz, f_max_hz)
+    names = tuple(sorted(spectra))
+    psd = np.array([psd_at(spectra[name], frequencies) for name in names])
+    return Network(
+        names, trigger_gps, duration_s, frequencies, np.zeros(psd.shape, complex), psd, synthetic=True
+    )
+
+
+def with_noise(network: Network, random: np.random.Generator) -> Network:
+    white = random.standard_normal((*network.psd.shape, 2)).view(complex)[..., 0]
+    return with_added(network, white / np.where(network.whitener > 0, network.whitener, np.inf))
+
+
+def with_added(network: Network, strain: ComplexArray) -> Network:
+    return replace(network, strain=network.strain + strain, synthetic=True)
+
+
+def inject(
+    source: Source, network: Network, sample: Sample, snr: float | None = None
+) -> tuple[Network, dict[str, float]]:
+    """The data with the signal, and its parameters. `snr`, in the network, sets the distance."""
+    truth = dict(sample)
+    if snr is not None:
+        at_one_mpc = detector_strain(source, network, truth | {"luminosity_distance": 1.0})
+        truth["luminosity_distance"] = float(np.sqrt(power(at_one_mpc * network.whitener).sum()) / snr)
+    return with_added(network, detector_strain(source, network, truth)), truth

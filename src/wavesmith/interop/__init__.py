@@ -1,0 +1,1 @@
+"""wavesmith models and results in other packages."""

@@ -1,0 +1,93 @@
+"""Names, units and rounding for tables, in plain text and in LaTeX."""
+
+import math
+import re
+from collections.abc import Mapping
+
+# name: (words, unit, the unit in LaTeX)
+_KNOWN = {
+    "total_mass": ("Total mass, detector frame", "solar masses", r"M_\odot"),
+    "total_mass_source": ("Total mass, source frame", "solar masses", r"M_\odot"),
+    "boson_mass_ev": ("Boson mass", "eV", r"\mathrm{eV}"),
+    "luminosity_distance": ("Luminosity distance", "Mpc", r"\mathrm{Mpc}"),
+    "redshift": ("Redshift", "", ""),
+    "theta_jn": ("Inclination", "rad", r"\mathrm{rad}"),
+    "phase": ("Phase", "rad", r"\mathrm{rad}"),
+    "psi": ("Polarisation angle", "rad", r"\mathrm{rad}"),
+    "ra": ("Right ascension", "rad", r"\mathrm{rad}"),
+    "dec": ("Declination", "rad", r"\mathrm{rad}"),
+    "geocent_time": ("Time at the geocentre", "GPS s", r"\mathrm{s}"),
+    "log_likelihood_ratio": ("ln likelihood ratio", "", ""),
+}
+# Angles that wrap round, and bookkeeping, have no meaningful median.
+NOT_TABULATED = ("phase", "psi", "ra", "dec", "log_likelihood_ratio", "run_index")
+_LATEX_WORDS = {
+    "\\": "textbackslash",
+    "~": "textasciitilde",
+    "^": "textasciicircum",
+    "<": "textless",
+    ">": "textgreater",
+    "|": "textbar",
+}
+
+
+def title(name: str) -> str:
+    words, unit, _ = _KNOWN.get(name, (name, "", ""))
+    return f"{words} [{unit}]" if unit else words
+
+
+def latex_title(name: str) -> str:
+    words, _, unit = _KNOWN.get(name, (name, "", ""))
+    return latex_text(words) + (f" [${unit}$]" if unit else "")
+
+
+def axis_label(name: str, unit_power: int = 0) -> str:
+    """For Matplotlib, in which only a dollar sign is special."""
+    words, _, unit = _KNOWN.get(name, (name.replace("$", r"\$"), "", ""))
+    unit = f"10^{{{unit_power}}}\\,{unit}" if unit_power else unit
+    return words + (f" [${unit}$]" if unit else "")
+
+
+def latex_text(text: str) -> str:
+    return re.sub(
+        r"[\\~^<>|&%$#_{}]",
+        lambda m: f"\\{_LATEX_WORDS[m[0]]}{{}}" if m[0] in _LATEX_WORDS else "\\" + m[0],
+        text,
+    )
+
+
+def unit_power(value: float) -> int:
+    """The power of ten to factor out of a very small value."""
+    return math.floor(math.log10(abs(value))) if 0 < abs(value) < 1e-4 else 0
+
+
+def rounded(interval: Mapping[str, float]) -> tuple[str, str, str, int]:
+    """The median, the distances up and down, and the power of ten: two digits of the interval's half width."""
+    power = unit_power(max(abs(value) for value in interval.values()))
+    median, lower, upper = (interval[key] / 10.0**power for key in ("median", "lower", "upper"))
+    digits = (
+        max(1 - math.floor(math.log10((upper - lower) / 2)), 0) if upper - lower > 1e-12 * abs(median) else 4
+    )
+    return f"{median:.{digits}f}", f"{upper - median:.{digits}f}", f"{median - lower:.{digits}f}", power
+
+
+def plain_interval(interval: Mapping[str, float]) -> str:
+    median, up, down, power = rounded(interval)
+    return f"({median} +{up} -{down})e{power}" if power else f"{median} +{up} -{down}"
+
+
+def latex_interval(interval: Mapping[str, float]) -> str:
+    median, up, down, power = rounded(interval)
+    return f"${median}^{{+{up}}}_{{-{down}}}" + (f" \\times 10^{{{power}}}$" if power else "$")
+
+
+def latex_table(header: list[str], rows: list[list[str]], synthetic: bool) -> str:
+    """Cells are LaTeX already."""
+    head, *body = (" & ".join(row) + r" \\" for row in (header, *rows))
+    mark = (
+        [f"\\multicolumn{{{len(header)}}}{{l}}{{Synthetic: made from generated data.}} \\\\"]
+        if synthetic
+        else []
+    )
+    opening = f"\\begin{{tabular}}{{l{'c' * (len(header) - 1)}}}"
+    return "\n".join([opening, r"\hline", head, r"\hline", *body, r"\hline", *mark, r"\end{tabular}"])

@@ -1,0 +1,97 @@
+"""Where to simulate next: the points that most lower the model's worst expected errors.
+
+A Gaussian process's variance does not depend on what a new run will show, only on where it is. So the
+effect of each candidate is known beforehand, and several can be chosen one after another.
+"""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from wavesmith.arrays import RealArray
+from wavesmith.errors import InputError
+from wavesmith.parallel import own_threads
+from wavesmith.surrogate.model import Model
+from wavesmith.surrogate.model_file import load_model
+from wavesmith.surrogate.uncertainty import Process, as_mismatch
+
+_MOST_SUGGESTIONS = 200
+_WEIGHT_ON_WORST = 2  # errors are averaged to this power
+_MOST_PROCESSES = 10
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    """Errors are expected mismatches. Those "after" include the suggestions before this one."""
+
+    parameters: dict[str, float]
+    error_here: float
+    worst_error_before: float
+    worst_error_after: float
+    mean_error_after: float
+
+
+def suggest(model: Model | str | Path, n: int = 5) -> list[Suggestion]:
+    """The next `n` simulations, in order, inside the hull of those that the model has."""
+    if not 1 <= n <= _MOST_SUGGESTIONS:
+        raise InputError(f"-n is {n}. Ask for 1 to {_MOST_SUGGESTIONS} suggestions.")
+    model = model if isinstance(model, Model) else load_model(model)
+    with own_threads():
+        return _greedy(model, _candidates(model), n)
+
+
+def _candidates(model: Model) -> RealArray:
+    """An even filling, with more on the boundary, where a fit has neighbours on one side only."""
+    space = model.space
+    inner = space.spread(400 if len(space.names) == 1 else 900)
+    unit = space.to_unit(inner)
+    if len(space.facets):
+        heights = unit @ space.facets[:, :-1].T + space.facets[:, -1]
+        near = heights.max(axis=1) > -0.06
+        moved = (
+            unit[near]
+            - (heights.max(axis=1)[near, None] + 1e-4) * space.facets[heights.argmax(axis=1)[near], :-1]
+        )
+        inner = np.vstack([inner, space.from_unit(moved)])
+    return inner[space.contains(inner)]
+
+
+def _greedy(model: Model, points: RealArray, count: int) -> list[Suggestion]:
+    uncertainty, powers = model.uncertainty, model.dominant_power(points)
+    variance = uncertainty.variance(points)
+    errors = uncertainty.mismatch(points, powers)
+    scale = errors / as_mismatch(variance, powers)
+
+    # Only the processes with the most to lose are followed; the others' variance stays as it is.
+    pairs = list(zip(uncertainty.processes, uncertainty.whiteners, strict=True))
+    explained = [whitener @ process.prior(uncertainty.nodes, points) for process, whitener in pairs]
+    left = [
+        np.mean(process.total_variance - (known**2).sum(axis=0))
+        for (process, _), known in zip(pairs, explained, strict=True)
+    ]
+    followed: list[tuple[Process, RealArray]] = [
+        (pairs[index][0], pairs[index][0].prior(points, points) - explained[index].T @ explained[index])
+        for index in np.argsort(left)[-_MOST_PROCESSES:]
+    ]
+
+    suggestions, taken = [], np.zeros(len(points), bool)
+    for _ in range(count):
+        # Row: the candidate that is run. Column: the point whose variance falls.
+        spreads = [np.maximum(np.diag(covariance), 0) + process.noise for process, covariance in followed]
+        fall = sum(
+            covariance**2 / spread[:, None] for (_, covariance), spread in zip(followed, spreads, strict=True)
+        )
+        remaining = np.maximum(variance - fall, 1e-3 * variance)
+        costs = np.mean((scale * as_mismatch(remaining, powers)) ** _WEIGHT_ON_WORST, axis=1)
+        best = int(np.where(taken, np.inf, costs).argmin())
+        for (_, covariance), spread in zip(followed, spreads, strict=True):
+            covariance -= np.outer(covariance[best], covariance[best] / spread[best])
+        variance, taken[best] = remaining[best], True
+        after = np.minimum(scale * as_mismatch(variance, powers), errors)
+        where = dict(zip(model.space.names, points[best].tolist(), strict=True))
+        suggestions.append(
+            Suggestion(where, *map(float, (errors[best], errors.max(), after.max(), after.mean())))
+        )
+        errors = after
+    return suggestions
