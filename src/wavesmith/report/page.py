@@ -8,6 +8,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from wavesmith import __version__
 from wavesmith.storage import REPORT_NAME, check_replaceable, write_files
@@ -39,6 +40,9 @@ class Picture:
 def embedded(figure: Figure, synthetic: bool) -> Picture:
     """A synthetic figure says so itself, since figures get copied out of pages."""
     if synthetic:
+        if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
+            strip = 0.2 / figure.get_figheight()
+            layout.set(rect=(0, strip, 1, 1 - strip))
         figure.text(0.998, 0.002, "synthetic", ha="right", va="bottom", color=RED, fontweight="bold")
     urls = []
     for media_type in ("image/png", "application/pdf"):
@@ -53,8 +57,10 @@ def write_page(folder: Path, template: str, *, title: str, synthetic: bool, **co
     templates = Environment(
         loader=PackageLoader("wavesmith.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    page = templates.get_template(template).render(
-        title=title, synthetic=synthetic, version=__version__, **content
+    page = (
+        templates.get_template(template)
+        .render(title=title, synthetic=synthetic, version=__version__, **content)
+        .lstrip()
     )
     check_replaceable(folder / REPORT_NAME)
     write_files({folder / REPORT_NAME: page.encode()})

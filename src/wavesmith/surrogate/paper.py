@@ -13,7 +13,7 @@ from wavesmith.surrogate.interpolation import interpolate
 from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Translator
-from wavesmith.waveform.merger import gaussian_centre
+from wavesmith.waveform.merger import gaussian_fit
 from wavesmith.waveform.modes import Mode, label, power
 from wavesmith.waveform.sampling import even_grid, resampled
 
@@ -60,7 +60,7 @@ def centred(training: TrainingSet, mode: Mode) -> CentredMode:
     if training.inspiral or np.any(amplitudes[heard, -1] > 0.2 * amplitudes[heard].max(axis=1)):
         fits = np.column_stack([np.zeros(len(rows)), np.sqrt(power(rows) / len(times))])
     else:
-        fits = np.array([gaussian_centre(times, amplitude, 0.0) for amplitude in amplitudes])
+        fits = np.array([gaussian_fit(times, amplitude, 0.0)[:2] for amplitude in amplitudes])
         fits[:, 0] *= mode != training.dominant  # its centre defines t = 0
         rows = resampled(times, rows, times + fits[:, :1])
     # A run in which the mode vanishes lends it neither a shape nor a centre: it takes its neighbour's.

@@ -8,7 +8,7 @@ from scipy.interpolate import make_interp_spline
 from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
-from wavesmith.waveform.merger import crest_time, gaussian_centre, inspiral_start, locate_merger
+from wavesmith.waveform.merger import crest_time, gaussian_fit, inspiral_start, locate_merger
 from wavesmith.waveform.modes import Mode, circularity
 from wavesmith.waveform.sampling import STEP_M, even_grid
 
@@ -76,7 +76,7 @@ def measure_timings(runs: list[Run], dominant: Mode) -> tuple[list[Timing], bool
             peak = crest_time(times, amplitude, merger.time)
             clean = peak + inspiral_start(times - peak, row[kept])
         else:
-            peak, clean = gaussian_centre(times, amplitude, merger.time)[0], times[0]
+            peak, clean = gaussian_fit(times, amplitude, merger.time)[0], times[0]
         audible = times[amplitude > _AUDIBLE * amplitude.max()]
         moments = np.array([run.times[0], clean, audible[0], audible[-1], run.times[-1]])
         timings.append(Timing(peak, *(moments - peak).tolist()))

@@ -1,6 +1,6 @@
 """Finding the merger in one mode: where it is, whether it has rung down, and where the junk ends.
 
-`locate_merger` takes raw samples and is robust but rough. `gaussian_centre` and `crest_time` then
+`locate_merger` takes raw samples and is robust but rough. `gaussian_fit` and `crest_time` then
 give a peak time that varies smoothly from run to run.
 """
 
@@ -57,11 +57,11 @@ def locate_merger(times: RealArray, series: ComplexArray, light_arrives: float |
     )
 
 
-def gaussian_centre(times: RealArray, amplitude: RealArray, near: float) -> tuple[float, float]:
-    """`(t0, A)` of the least-squares fit `A exp(-(t - t0)^2 / s^2)`, equation 2 of the Proca paper."""
+def gaussian_fit(times: RealArray, amplitude: RealArray, near: float) -> tuple[float, float, float]:
+    """`(t0, A, s)` of the least-squares fit `A exp(-(t - t0)^2 / s^2)`, equation 2 of the Proca paper."""
     scale = amplitude.max()
     if scale == 0:
-        return near, 0.0
+        return near, 0.0, np.inf
     shape = amplitude / scale
 
     def residual(guess: RealArray) -> RealArray:
@@ -75,7 +75,7 @@ def gaussian_centre(times: RealArray, amplitude: RealArray, near: float) -> tupl
 
     inverse_width = np.sqrt(np.pi) / np.trapezoid(shape, times)
     fit = least_squares(residual, [near, 1.0, inverse_width], jacobian, method="lm", ftol=1e-12, xtol=1e-12)
-    return float(fit.x[0]), float(fit.x[1] * scale)
+    return float(fit.x[0]), float(fit.x[1] * scale), float(1 / abs(fit.x[2]))
 
 
 def crest_time(times: RealArray, amplitude: RealArray, near: float) -> float:

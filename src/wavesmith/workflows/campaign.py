@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import shlex
 from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -33,7 +32,7 @@ from wavesmith.surrogate.model_file import fingerprint, load_model
 from wavesmith.surrogate.single_run import source_of
 from wavesmith.workflows.building import opened, rebuilt_without
 from wavesmith.workflows.hypotheses import Surrogate
-from wavesmith.workflows.repeating import file_options
+from wavesmith.workflows.repeating import command_line, file_options
 from wavesmith.workflows.workers import run_tasks
 
 FORMAT_VERSION = 1
@@ -123,31 +122,17 @@ def recover(
         announce(f"Recovered {len(done)} of {len(keys)} injections")
 
     finished = [done[key] for key in keys if "error" not in done[key]]
-    words = [
-        "wavesmith",
-        "recover",
-        model_path or "MODEL",
-        str(catalog.path.absolute() if catalog.path else "CATALOG"),
-    ]
-    words += ["-o", str(output or "DIR"), *file_options("--psd", describe_inputs(psd))]
-    words += [
-        "--mass-injected",
-        str(mass_injected),
-        "--snr",
-        str(snr),
-        "--injections",
-        str(injections),
-        "--seed",
-        str(seed),
-    ]
-    words += [
-        "--mass",
-        str(prior.mass.lower),
-        str(prior.mass.upper),
-        "--distance",
-        str(prior.distance.lower),
-        str(prior.distance.upper),
-    ]
+    options = {
+        "psd": file_options(describe_inputs(psd)),
+        "mass-injected": mass_injected,
+        "snr": snr,
+        "injections": injections,
+        "noise": noise,
+        "rebuild": rebuild,
+        "mass": (prior.mass.lower, prior.mass.upper),
+        "distance": (prior.distance.lower, prior.distance.upper),
+        "seed": seed,
+    }
     summary = {
         "kind": "campaign",
         "synthetic": True,  # the detector data always are
@@ -158,7 +143,9 @@ def recover(
         "failed": [done[key] for key in keys if "error" in done[key]],
         "settings": settings,
         "versions": versions(),
-        "command": shlex.join(words + ["--noise"] * noise + ["--rebuild"] * rebuild),
+        "command": command_line(
+            "recover", [model_path or "MODEL", catalog.path or "CATALOG"], output, options
+        ),
     }
     if folder:
         from wavesmith.report.campaign import write_report

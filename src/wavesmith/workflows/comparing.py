@@ -23,6 +23,7 @@ from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.validation import Split, hold_out, interleaved_splits
 from wavesmith.waveform.modes import Mode, label
 from wavesmith.workflows.building import left_out_remarks, opened, sound_runs
+from wavesmith.workflows.repeating import command_line
 
 FORMAT_VERSION = 1
 _TEST_SHARE, _FOLDS = 0.2, 5
@@ -68,18 +69,33 @@ def compare(
         check_replaceable(Path(str(output)) / name)
     runs, left_out = sound_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
 
-    methods, fits, prepared = {}, {}, {}
+    methods, fits = {}, {}
     with own_threads():
+        # `auto` gets the paper's window too, so that all methods face the same noise.
+        training, space = prepare(runs, "svd", modes, window, parameters)
+        split = _test_split(runs, training, space, seed)
+        coarser = prepare(runs, NETWORKS[0], modes, window, parameters)[0] if networks else training
         for method in METHODS if networks else METHODS[:3]:
             announce(f"Comparing: {method}")
-            training, space = prepared[method] = prepare(runs, method, modes, window, parameters)
-            split = _test_split(runs, training, space, seed)
             settings = Settings(
                 method, seed=seed, **({"epochs": epochs} if epochs and method in NETWORKS else {})
             )
-            methods[method], fits[method] = _study(training, space, split, settings, sweeps)
+            methods[method], fits[method] = _study(
+                coarser if method in NETWORKS else training, space, split, settings, sweeps
+            )
 
-    training, space = prepared["svd"]
+    options = {
+        "networks": networks,
+        "no-sweeps": not sweeps,
+        "epochs": epochs,
+        "seed": seed,
+        "modes": [f"{ell},{m}" for ell, m in modes or ()],
+        "window": window and tuple(window),
+        "keep": list(keep),
+        "exclude": list(exclude),
+        "parameters": parameters and ",".join(parameters),
+        "radius": radius,
+    }
     summary = {
         "kind": "comparison",
         "catalog": str(runs.path or ""),
@@ -90,6 +106,7 @@ def compare(
         "training_runs": [training.names[run] for run in split.fitted],
         "test_runs": [training.names[run] for run in split.tested],
         "remarks": [*left_out_remarks(left_out), *training.remarks],
+        "command": command_line("compare", [runs.path or "CATALOG"], output, options),
         "methods": methods,
     }
     middle = np.linalg.norm(space.to_unit(training.points[split.tested]) - 0.5, axis=1).argmin()

@@ -1,48 +1,62 @@
-"""The command line that repeats an analysis."""
+"""The command lines that repeat a piece of work. Capitals stand for objects passed in Python, which have no file."""
 
 import shlex
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from wavesmith.inference.engine import DEFAULT_SAMPLES
 
-_OWN_OPTION = {"total_mass": ("--mass", "uniform"), "luminosity_distance": ("--distance", "comoving")}
+_OWN_OPTION = {"total_mass": ("mass", "uniform"), "luminosity_distance": ("distance", "comoving")}
+
+
+def command_line(
+    command: str, arguments: Sequence[str | Path], output: str | Path | None, options: Mapping[str, Any]
+) -> str:
+    """A list repeats its option, a tuple gives it several values, True is a flag, and None or False is left out."""
+    words = [
+        "wavesmith",
+        command,
+        *(each.absolute() if isinstance(each, Path) else each for each in arguments),
+    ]
+    words += ["-o", output or "DIR"]
+    for name, given in options.items():
+        for value in given if isinstance(given, list) else [given]:
+            if value is not None and value is not False:
+                words += [
+                    f"--{name}",
+                    *(() if value is True else value if isinstance(value, tuple) else [value]),
+                ]
+    return shlex.join(map(str, words))
+
+
+def file_options(files: Mapping[str, str | None]) -> list[str]:
+    return [f"{name}={file or 'FILE'}" for name, file in files.items()]
 
 
 def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str:
-    """Capitals stand for what was passed as an object in Python, and has no file."""
-    words = ["wavesmith", "infer", settings["model"] or "MODEL", "-o", str(output or "DIR")]
-    if settings["like"]:
-        words += ["--like", settings["like"]]
-    else:
-        words += ["--time", repr(settings["time"])]
-        words += (
-            ["--event", settings["event"]]
-            if settings["event"]
-            else file_options("--strain", settings["strain"])
-        )
-        words += file_options("--psd", settings["psd"])
-        words += ["--duration", f"{settings['duration']:g}", "--f-max", repr(settings["f_max"])]
-        words += ["--f-min", repr(settings["f_min"])] if settings["band_was_given"] else []
-    words += prior_options(settings["priors"])
-    words += ["--parameters", ",".join(settings["parameters"])] if settings.get("parameters") else []
-    words += ["--samples", str(settings["samples"])] if settings["samples"] != DEFAULT_SAMPLES else []
-    words += ["--off-source", str(settings["off_source"])] if settings["off_source"] else []
-    return shlex.join([*words, "--seed", str(settings["seed"])])
-
-
-def file_options(option: str, files: Mapping[str, str | None]) -> list[str]:
-    return [word for name, file in files.items() for word in (option, f"{name}={file or 'FILE'}")]
-
-
-def prior_options(priors: Mapping[str, Mapping[str, Any]]) -> list[str]:
-    words = []
-    for name, prior in priors.items():
-        option, usual_shape = _OWN_OPTION.get(name, (None, None))
-        ends = [repr(prior["lower"]), repr(prior["upper"])]
-        if option and prior["shape"] == usual_shape:
-            words += [option, *ends]
+    options: dict[str, Any] = {"like": settings["like"]}
+    if not settings["like"]:
+        options |= {
+            "event": settings["event"],
+            "time": settings["time"],
+            "strain": None if settings["event"] else file_options(settings["strain"]),
+            "psd": file_options(settings["psd"]),
+            "duration": settings["duration"],
+            "f-min": settings["f_min"] if settings["band_was_given"] else None,
+            "f-max": settings["f_max"],
+        }
+    options["prior"] = []
+    for name, prior in settings["priors"].items():
+        option, usual_shape = _OWN_OPTION.get(name, ("", ""))
+        if prior["shape"] == usual_shape:
+            options[option] = (prior["lower"], prior["upper"])
         else:
-            words += ["--prior", f"{name}={','.join([*ends, prior['shape']])}"]
-    return words
+            options["prior"].append(f"{name}={prior['lower']},{prior['upper']},{prior['shape']}")
+    options |= {
+        "parameters": ",".join(settings.get("parameters", [])) or None,
+        "samples": None if settings["samples"] == DEFAULT_SAMPLES else settings["samples"],
+        "off-source": settings["off_source"] or None,
+        "seed": settings["seed"],
+    }
+    return command_line("infer", [settings["model"] or "MODEL"], output, options)

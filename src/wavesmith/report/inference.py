@@ -1,0 +1,99 @@
+"""The page of one analysis."""
+
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+
+from wavesmith.arrays import ComplexArray
+from wavesmith.inference.result import Result
+from wavesmith.report import inference_plots as plots
+from wavesmith.report.conclusions import evidence_sentence, inference_notes
+from wavesmith.report.numbers import (
+    NOT_TABULATED,
+    latex_interval,
+    latex_table,
+    latex_text,
+    latex_title,
+    rounded,
+    title,
+)
+from wavesmith.report.page import embedded, write_page
+
+
+def write_report(
+    result: Result,
+    folder: Path,
+    signals: ComplexArray | None = None,
+    other: Result | None = None,
+    truth: Mapping[str, float] | None = None,
+) -> Path:
+    """`signals` are the detectors' strain at some samples; `other` is a result on the same data to lay over."""
+    summary, posterior = result.summary, result.posterior
+    synthetic = result.synthetic or (other is not None and other.synthetic)
+    own = [name for name in result.settings["priors"] if name not in ("total_mass", "luminosity_distance")]
+    own = [name for name in own if np.ptp(posterior[name]) > 0]
+
+    results = {_name(result): result}
+    if other is not None:
+        results[_name(other) + (", earlier" if _name(other) in results else "")] = other
+    overlaid = [
+        name
+        for name in (*own, "boson_mass_ev", "total_mass_source")
+        if all(name in each.posterior for each in results.values())
+    ]
+
+    waveform, cutoff_hz = plots.waveform_plot(result, signals)
+    figures = {
+        "corner": plots.corner_plot(
+            posterior, [*own, "total_mass", "luminosity_distance", "theta_jn"], truth or {}
+        ),
+        "waveform": waveform,
+        "sky": plots.sky_map(posterior),
+        "marginals": plots.marginals_plot({name: each.posterior for name, each in results.items()}, overlaid),
+    }
+    if "runs" in summary:
+        figures["runs"] = plots.runs_plot(summary["runs"])
+    if "off_source" in summary:
+        figures["off_source"] = plots.off_source_plot(summary)
+    names = [name for name in result.parameters if name not in NOT_TABULATED]
+    return write_page(
+        folder,
+        "inference.html",
+        title=result.settings["event"] or f"The signal at GPS {result.settings['time']:.1f}",
+        synthetic=synthetic,
+        summary=summary,
+        conclusion=evidence_sentence(summary).replace("+/-", "±"),
+        notes=inference_notes(summary),
+        rows=[(title(name), *rounded(result.parameters[name])) for name in names],
+        latex=_latex(results, names, synthetic),
+        figures={name: embedded(figure, synthetic) for name, figure in figures.items()},
+        cutoff_hz=cutoff_hz,
+        has_truth=bool(truth),
+    )
+
+
+def _name(result: Result) -> str:
+    return "Simulations" if "runs" in result.summary else "Surrogate"
+
+
+def _latex(results: Mapping[str, Result], names: list[str], synthetic: bool) -> str:
+    """Laid out like the Proca paper's Table 1."""
+    columns = results.values()
+    rows = [
+        [
+            latex_title(name),
+            *(latex_interval(each.parameters[name]) if name in each.parameters else "--" for each in columns),
+        ]
+        for name in names
+    ]
+    rows.append(
+        [
+            r"$\ln$ Bayes factor, signal over noise",
+            *(f"${each.log_bayes_factor:.2f} \\pm {each.log_bayes_factor_error:.2f}$" for each in columns),
+        ]
+    )
+    rows.append(
+        [r"$\ln$ maximum likelihood ratio", *(f"${each.max_log_likelihood_ratio:.1f}$" for each in columns)]
+    )
+    return latex_table(["Parameter", *map(latex_text, results)], rows, synthetic)

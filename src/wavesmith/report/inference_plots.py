@@ -1,0 +1,187 @@
+"""The figures of a posterior."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import corner
+import numpy as np
+from matplotlib.figure import Figure
+from scipy.ndimage import gaussian_filter
+
+from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.inference.network import Network
+from wavesmith.inference.result import Result
+from wavesmith.report.numbers import axis_label, unit_power
+from wavesmith.report.page import BLUE, GREY, ORANGE, RED, new_figure, plain
+
+_MOST_BARS = 30
+
+
+def corner_plot(
+    posterior: Mapping[str, RealArray], names: Sequence[str], truth: Mapping[str, float]
+) -> Figure:
+    size_in = max(1.75 * len(names), 6.5)
+    figure = Figure(figsize=(size_in, size_in))
+    corner.corner(
+        np.column_stack([posterior[name] for name in names]),
+        labels=[axis_label(name).replace(", ", ",\n").replace("Luminosity d", "D") for name in names],
+        range=[_span(posterior[name], truth.get(name)) for name in names],
+        truths=[truth.get(name) for name in names] if truth else None,
+        truth_color=RED,
+        color=BLUE,
+        bins=30,
+        smooth=0.9,
+        levels=(0.5, 0.9),
+        fill_contours=True,
+        plot_datapoints=False,
+        max_n_ticks=4,
+        fig=figure,
+        quiet=True,
+    )
+    margin = 1.15 / size_in
+    figure.subplots_adjust(left=margin, bottom=margin, right=0.98, top=0.98)
+    for axes in figure.axes:
+        axes.xaxis.set_label_coords(0.5, -0.42)
+        axes.yaxis.set_label_coords(-0.42, 0.5)
+    return figure
+
+
+def waveform_plot(result: Result, signals: ComplexArray | None) -> tuple[Figure, float]:
+    """Also returns the frequency above which the curves are filtered, so that noise does not bury them."""
+    network = result.network
+    heard = np.cumsum((np.abs(result.best_strain * network.whitener) ** 2).sum(axis=0))
+    cutoff_hz = float(
+        min(1.3 * np.interp(0.995 * heard[-1], heard, network.frequencies_hz), network.band_hz[1])
+    )
+    times, data = _whitened_series(network, network.strain, cutoff_hz)
+    best = _whitened_series(network, result.best_strain, cutoff_hz)[1]
+    arrived = np.cumsum((best**2).sum(axis=0))
+    start, end = np.interp(np.array([0.03, 0.99]) * arrived[-1], arrived, times)
+    shown = (times > start - 0.7 * (end - start)) & (times < end + 0.7 * (end - start))
+
+    figure = new_figure(9, 0.9 + 1.6 * len(data))
+    panels = figure.subplots(len(data), sharex=True, squeeze=False)[:, 0]
+    drawn = None if signals is None else _whitened_series(network, signals, cutoff_hz)[1][..., shown]
+    for index, (axes, name) in enumerate(zip(panels, network.detectors, strict=True)):
+        axes.plot(times[shown], data[index, shown], color=GREY, linewidth=1, label="data")
+        if drawn is not None:
+            band = np.quantile(drawn[:, index], [0.05, 0.95], axis=0)
+            axes.fill_between(
+                times[shown], *band, color=BLUE, alpha=0.3, linewidth=0, label="90% of the posterior"
+            )
+        axes.plot(times[shown], best[index, shown], color=BLUE, label="best fit")
+        axes.set(ylabel=f"{name} whitened\nstrain [$\\sigma$]", xmargin=0)
+    panels[-1].set_xlabel(f"Time from GPS {network.trigger_gps:.3f} [s]")
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    return figure, cutoff_hz
+
+
+def sky_map(posterior: Mapping[str, RealArray]) -> Figure:
+    figure = new_figure(8, 4.6)
+    axes = figure.add_subplot(projection="mollweide")
+    # Right ascension rises to the left, as the sky is seen from below.
+    x_edges, sine_edges = np.linspace(-np.pi, np.pi, 241), np.linspace(-1, 1, 121)
+    counts = np.histogram2d(np.sin(posterior["dec"]), np.pi - posterior["ra"], [sine_edges, x_edges])[0]
+    occupied_share = np.mean(counts > 0)
+    density = gaussian_filter(counts, np.clip(12 * np.sqrt(occupied_share), 0.6, 6), mode=("nearest", "wrap"))
+    ranked = np.sort(density, axis=None)[::-1]
+    levels = np.unique(
+        [*ranked[np.searchsorted(np.cumsum(ranked), np.array([0.9, 0.5]) * ranked.sum())], 2 * ranked[0]]
+    )
+    x, dec = (x_edges[1:] + x_edges[:-1]) / 2, np.arcsin((sine_edges[1:] + sine_edges[:-1]) / 2)
+    axes.contourf(x, dec, density, levels=levels, colors=["#9ecae8", BLUE])
+    hours = np.arange(4, 24, 4)
+    axes.set_xticks(np.pi - hours * np.pi / 12, [f"{hour} h" for hour in hours])
+    axes.set_yticks(np.radians([-60, -30, 0, 30, 60]))
+    axes.set(xlabel="Right ascension [hours]", ylabel="Declination [degrees]")
+    axes.grid(alpha=0.4)
+    return figure
+
+
+def marginals_plot(curves: Mapping[str, Mapping[str, RealArray]], names: Sequence[str]) -> Figure:
+    """One curve for each labelled posterior; the counterpart of the Proca paper's figure 14."""
+    figure = new_figure(min(3.4 * len(names), 10.5), 3.3)
+    panels = figure.subplots(1, len(names), squeeze=False)[0]
+    for axes, name in zip(panels, names, strict=True):
+        power = unit_power(float(np.median(next(iter(curves.values()))[name])))
+        columns = {title: posterior[name] / 10.0**power for title, posterior in curves.items()}
+        for (title, values), colour in zip(columns.items(), (BLUE, RED), strict=False):
+            axes.hist(
+                values,
+                _bin_edges(values),
+                density=True,
+                histtype="step",
+                color=colour,
+                linewidth=1.5,
+                label=plain(title),
+            )
+        axes.set(xlabel=axis_label(name, power), yticks=[])
+    panels[0].set_ylabel("Probability density")
+    if len(curves) > 1:
+        figure.legend(
+            *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
+        )
+    return figure
+
+
+def runs_plot(runs: Sequence[Mapping[str, Any]]) -> Figure:
+    """Each simulation's Bayes factor: against the parameter where there is one, else by name."""
+    parameters = list(runs[0]["parameters"])
+    if len(parameters) == 1 and len(runs) > 3:
+        figure = new_figure(8, 3.4)
+        axes = figure.subplots()
+        axes.plot(
+            [run["parameters"][parameters[0]] for run in runs],
+            [run["log_bayes_factor"] for run in runs],
+            "o",
+            color=BLUE,
+        )
+        axes.set(xlabel=axis_label(parameters[0]), ylabel="ln B of the run")
+        return figure
+    ranked = sorted(runs, key=lambda run: run["log_bayes_factor"])[-_MOST_BARS:]
+    figure = new_figure(8, 1.2 + 0.25 * len(ranked))
+    axes = figure.subplots()
+    axes.plot([run["log_bayes_factor"] for run in ranked], range(len(ranked)), "o", color=BLUE)
+    axes.set_yticks(range(len(ranked)), [plain(run["run"]) for run in ranked])
+    axes.set_xlabel("ln B of the run")
+    axes.grid(axis="y", alpha=0.4)
+    return figure
+
+
+def off_source_plot(summary: Mapping[str, Any]) -> Figure:
+    figure = new_figure(8, 3.2)
+    axes, rows = figure.subplots(), summary["off_source"]
+    offsets = [row["time"] - summary["settings"]["time"] for row in rows]
+    axes.plot(offsets, [row["log_bayes_factor"] for row in rows], "o", color=GREY, label="off source")
+    axes.plot(0, summary["log_bayes_factor"], "*", color=ORANGE, markersize=14, label="the event")
+    axes.set(xlabel="Time from the event [s]", ylabel="ln B", yscale="symlog", ymargin=0.15)
+    axes.legend()
+    return figure
+
+
+def _span(values: RealArray, truth: float | None) -> tuple[float, float]:
+    ends = [*np.quantile(values, [0.0005, 0.9995]), *([] if truth is None else [truth])]
+    return min(ends), max(*ends, min(ends) + 1e-9)
+
+
+def _bin_edges(values: RealArray) -> RealArray:
+    """A catalog's runs take few values, and each then gets the cell around it."""
+    distinct = np.unique(values)
+    if 1 < len(distinct) < 100:
+        return np.concatenate([distinct[:1], (distinct[1:] + distinct[:-1]) / 2, distinct[-1:]])
+    return np.linspace(*_span(values, None), 41)
+
+
+def _whitened_series(network: Network, strain: ComplexArray, cutoff_hz: float) -> tuple[RealArray, RealArray]:
+    """In standard deviations of the filtered noise, around the trigger."""
+    size = 2 * int(8 * cutoff_hz * network.duration_s)
+    kept = network.frequencies_hz <= cutoff_hz
+    gain = np.minimum(1, 5 * (1 - network.frequencies_hz[kept] / cutoff_hz))
+    spectra = np.zeros((*strain.shape[:-1], size // 2 + 1), complex)
+    spectra[..., np.round(network.frequencies_hz[kept] * network.duration_s).astype(int)] = (
+        strain * network.whitener
+    )[..., kept] * gain
+    # Most of a segment lies before its trigger.
+    before = size * 3 // 4
+    series = np.roll(np.fft.irfft(spectra), before, axis=-1) * size / (2 * np.linalg.norm(gain))
+    return (np.arange(size) - before) * network.duration_s / size, series
