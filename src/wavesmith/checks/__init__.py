@@ -1,6 +1,7 @@
 """The audit.
 
-`traces` aligns every run on its peak. Each family of checks (`integrity`, `roughness`, `ringdown`,
-`symmetry`, `shape`, `parameters`, `repeats`) scores those traces; `auditing` runs them and keeps one
-finding for each fault. `screening` is the part that `build` uses, and `waldo` the published method.
+`traces` aligns each run on its peak, and `survey` says what is usual among them. The families of checks
+are `integrity`, `roughness`, `ringdown`, `symmetry`, `shape`, `parameters` and `repeats`. `automatic` runs
+them all, and `merging` keeps one finding for each fault. `auditing` is the way in, `screening` the part
+that `build` uses, and `waldo` the published method.
 """

@@ -13,8 +13,10 @@ from wavesmith.checks.repeats import check_radii, check_repeats
 from wavesmith.checks.ringdown import check_ringdown
 from wavesmith.checks.roughness import check_roughness
 from wavesmith.checks.shape import check_shape
+from wavesmith.checks.survey import Survey, survey_of
 from wavesmith.checks.symmetry import check_symmetry
-from wavesmith.checks.traces import Survey, is_traceable, survey_of
+from wavesmith.checks.traces import is_traceable
+from wavesmith.parallel import own_threads
 from wavesmith.progress import announce
 
 INTEGRITY = "integrity"
@@ -31,7 +33,9 @@ def run_checks(runs: Sequence[Run], reference: Sequence[Run] | None, radii: bool
             for group in (runs, reference or ())
         )
         if judged:
-            for family, outcome in _of_one_quantity(judged, peers if reference else None, radii).items():
+            with own_threads():
+                found = _of_one_quantity(judged, peers if reference else None, radii)
+            for family, outcome in found.items():
                 outcomes[family] += outcome
     return dict(outcomes)
 
@@ -52,12 +56,18 @@ def _of_one_quantity(runs: list[Run], reference: list[Run] | None, radii: bool) 
         "symmetry": check_symmetry,
         "shape": _by_remnant(check_shape),
         "parameters": _by_remnant(check_parameters),
-        "repeats": lambda survey: check_repeats(survey, outcomes["parameters"].scores),
+        "repeats": lambda survey: check_repeats(survey, _suspicions(outcomes)),
         **({"radii": check_radii} if radii else {}),
     }.items():
         announce(f"Checking {family}")
         outcomes[family] = check(survey)
     return outcomes
+
+
+def _suspicions(outcomes: dict[str, Outcome]) -> dict[str, float]:
+    """How badly each run fits its parameters; without bound for one that another check has flagged."""
+    flagged = {finding.run for outcome in outcomes.values() for finding in outcome.findings}
+    return outcomes["parameters"].scores | dict.fromkeys(flagged, np.inf)
 
 
 def _by_remnant(check: Callable[[Survey], Outcome]) -> Callable[[Survey], Outcome]:

@@ -5,8 +5,8 @@ misses, whose variances are fitted place by place. The size of a distortion `t` 
 `t' C^-1 d / t' C^-1 t`, which ignores whatever healthy curves do. Each peer is taken out of `C` for
 its own turn, by Sherman and Morrison's formula.
 
-Runs that share a fault add variance along `t` alone, which leaves `C^-1 t` pointing the same way. So
-they do not hide one another, provided that the sizes are judged by their quartiles.
+Runs that share a fault would teach it to the basis. So the basis starts from a core of plain curves,
+and admits the others round by round, as long as they show no clear distortion.
 """
 
 from dataclasses import dataclass
@@ -14,13 +14,15 @@ from functools import cache
 
 import numpy as np
 from scipy.linalg import block_diag
+from scipy.ndimage import gaussian_filter1d
 
 from wavesmith.arrays import BoolArray, RealArray
 from wavesmith.checks.robust import spread
 
-_WHITE = 0.001  # no curve is taken to be more exact than this
 _FIRST_GUESS = 0.01  # of a bump's standard deviation
-_ROUNDS = 6
+_ROUNDS, _ADMITTING_ROUNDS = 7, (2, 4)
+_CLEAR_DEVIATIONS, _CLEAR_SIZE = 12.0, 0.05  # a distortion that keeps a curve out of the basis
+_ENOUGH_FOR_QUARTILES = 500
 _PRIOR_MISFIT = 10.0  # keeps a catalog that fits to rounding error from calling every other curve odd
 
 
@@ -47,24 +49,49 @@ class _Fit:
         return overlap * left_out / precision, precision
 
 
-def measure(curves: RealArray, peers: BoolArray, templates: RealArray, free: RealArray) -> Distortions:
-    """The rows of `templates` are the distortions; any sum of the rows of `free` is harmless."""
+def measure(
+    curves: RealArray, peers: BoolArray, templates: RealArray, free: RealArray, core: float
+) -> Distortions:
+    """The rows of `templates` are the distortions; any sum of the rows of `free` is harmless.
+
+    `core` is the share of the peers that the basis starts from, and never falls below.
+    """
     bumps, pooling = _bumps(curves.shape[1])
-    weights, variances = peers / peers.sum(), np.full(len(bumps), _FIRST_GUESS**2)
-    fixed = free.T @ free + _WHITE**2 * np.eye(curves.shape[1])
-    for _ in range(_ROUNDS):
+    white = 0.001 + 0.04 / peers.sum()  # no curve is taken to be more exact, least of all among few
+    fixed = free.T @ free + white**2 * np.eye(curves.shape[1])
+    trusted, variances = _plainest(curves, peers, core), np.full(len(bumps), _FIRST_GUESS**2)
+    weights = trusted / trusted.sum()
+    for round_number in range(_ROUNDS):
         fit = _fit(curves, weights, (bumps.T * variances) @ bumps + fixed)
         sizes, precision = fit.project(bumps)
-        variances = variances * np.clip(pooling @ spread((sizes * np.sqrt(precision))[peers]) ** 2, 0.1, 10)
+        variances = variances * np.clip(pooling @ spread((sizes * np.sqrt(precision))[trusted]) ** 2, 0.1, 10)
         typical = max(float(np.median(fit.misfits[peers])), 1.0)
-        weights = peers / peers.sum() * np.minimum(1.0, 2 * typical / np.maximum(fit.misfits, 1e-9))
+        if core < 1 and round_number in _ADMITTING_ROUNDS:
+            found = _distortions(fit, templates, trusted, typical)
+            doubts = (np.abs(found.sizes) / np.hypot(_CLEAR_DEVIATIONS * found.errors, _CLEAR_SIZE)).max(
+                axis=1
+            )
+            trusted = peers & (doubts <= max(1.0, np.quantile(doubts[peers], core)))
+        weights = trusted / trusted.sum() * np.minimum(1.0, 2 * typical / np.maximum(fit.misfits, 1e-9))
+    return _distortions(fit, templates, trusted, typical)
 
+
+def _plainest(curves: RealArray, peers: BoolArray, share: float) -> BoolArray:
+    """The peers whose curvature is closest to the median's. No basis enters, so no fault can hide here."""
+    curvatures = gaussian_filter1d(curves, 1.5, order=2, mode="nearest")
+    offsets = curvatures - np.median(curvatures[peers], axis=0)
+    distances = np.abs(offsets / (spread(offsets[peers]) + 1e-4)).max(axis=1)
+    return peers & (distances <= np.quantile(distances[peers], share, method="higher"))
+
+
+def _distortions(fit: _Fit, templates: RealArray, peers: BoolArray, typical_misfit: float) -> Distortions:
     sizes, precision = fit.project(templates)
     # A curve that is unusual in other ways too gets wider errors.
-    unexplained = np.maximum(fit.misfits[:, None] - sizes**2 * precision, typical)
-    errors = np.sqrt((unexplained + _PRIOR_MISFIT) / (typical + _PRIOR_MISFIT) / precision)
-    sizes = sizes - np.median(sizes[peers], axis=0)
-    calibration = spread((sizes / errors)[peers])
+    unexplained = np.maximum(fit.misfits[:, None] - sizes**2 * precision, typical_misfit)
+    errors = np.sqrt((unexplained + _PRIOR_MISFIT) / (typical_misfit + _PRIOR_MISFIT) / precision)
+    sample = np.flatnonzero(peers)[:: 1 + peers.sum() // _ENOUGH_FOR_QUARTILES]
+    sizes = sizes - np.median(sizes[sample], axis=0)
+    calibration = spread(sizes[sample] / errors[sample])
     least = max(0.6 * float(np.median(calibration)), 1e-6)  # a quartile of few runs can be small by chance
     return Distortions(sizes, errors * np.maximum(calibration, least))
 

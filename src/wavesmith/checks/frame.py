@@ -16,11 +16,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray
+from wavesmith.arrays import BoolArray, ComplexArray
 from wavesmith.checks.robust import rms
+from wavesmith.checks.tilt import Equation, first_guess, solved, whole_power
 from wavesmith.waveform.modes import Mode, partner, partner_series
 
-LARGEST_TILT = 0.75  # beta = 74 degrees: beyond it the two terms cannot be told apart
+_SAFE_TILT = 0.5  # beta = 53 degrees: up to here one l gives one answer
+_AGREED_TILT = 0.92  # beta = 85 degrees, where two l agree closely
 _LEAST_TILT = 1e-3
 
 
@@ -28,6 +30,7 @@ _LEAST_TILT = 1e-3
 class Frame:
     tilt: ComplexArray  # the smoothest of those that agree
     witnesses: dict[int, list[ComplexArray]]  # for each l, the tilts that were measured without it
+    trusted: BoolArray  # at each time
 
 
 def halves(
@@ -42,15 +45,17 @@ def halves(
 
 def find_frame(modes: Mapping[Mode, ComplexArray], audible: Collection[Mode], merger: slice) -> Frame | None:
     """None where no l has both its (l,+-l) and (l,+-(l-1)), or where those show no tilt."""
-    tilts: dict[int, ComplexArray] = {}
-    for ell in sorted({mode[0] for mode in audible}, reverse=True):
+    equations = []
+    for ell in sorted({mode[0] for mode in audible}):
         pair = [(ell, ell), (ell, ell - 1)]
         if all(mode in audible and partner(mode) in modes for mode in pair):
             top, below = halves(modes, pair[0])[0], halves(modes, pair[1])[1]
             if rms(below) > _LEAST_TILT * rms(top):
-                tilts[ell] = _tilt_from(ell, top, below, next(iter(tilts.values()), None))
-    if not tilts:
+                equations.append(Equation.of(ell, top, below))
+    if not equations:
         return None
+    guess = first_guess(equations)
+    tilts = {equation.ell: solved([equation], guess, 4)[0] for equation in equations}
 
     def distance(first: int, second: int) -> float:
         return rms((tilts[first] - tilts[second])[merger])
@@ -63,21 +68,15 @@ def find_frame(modes: Mapping[Mode, ComplexArray], audible: Collection[Mode], me
     best = min(agreeing, key=lambda ell: rms(np.diff(tilts[ell][merger], 2)))
     # Of just two that disagree, the rougher one is blamed.
     on_trial = [ell for ell in tilts if ell != best or len(tilts) > 2]
-    return Frame(tilts[best], {ell: [tilts[other] for other in tilts if other != ell] for ell in on_trial})
+    witnesses = {ell: [tilts[other] for other in tilts if other != ell] for ell in on_trial}
+    return Frame(tilts[best], witnesses, _trusted(tilts[best], [tilts[ell] for ell in tilts if ell != best]))
 
 
-def _tilt_from(ell: int, top: ComplexArray, below: ComplexArray, guess: ComplexArray | None) -> ComplexArray:
-    """`R` by Newton's method, from the even half of (l,l) and the odd half of (l,l-1)."""
-    order, sign, below = 2 * ell - 1, (-1) ** ell, below / np.sqrt(2 * ell)
-    tiny = 1e-10 * np.abs(top).max() ** 2 + 1e-35
-    tilt = _capped(below * top.conj() / (np.abs(top) ** 2 + tiny) if guess is None else guess)
-    for _ in range(4):
-        raised, mirrored = sign * tilt.conj() ** (order - 1), top.conj() + tilt * below.conj()
-        error = tilt * top - below - raised * tilt.conj() * mirrored
-        slope, cross = top - raised * tilt.conj() * below.conj(), -order * raised * mirrored
-        determinant = np.maximum(np.abs(slope) ** 2 - np.abs(cross) ** 2, 0.2 * np.abs(slope) ** 2 + tiny)
-        tilt = _capped(tilt - (error * slope.conj() - error.conj() * cross) / determinant)
-    return tilt
+def _trusted(tilt: ComplexArray, others: list[ComplexArray]) -> BoolArray:
+    """A large tilt needs a second l that agrees. A tilt that jumps has changed to another root."""
+    agreed = (np.abs(np.reshape(others, (-1, len(tilt))) - tilt) < 0.005).any(axis=0)
+    steady = np.abs(np.diff(tilt, prepend=tilt[0])) < 0.15
+    return steady & (np.abs(tilt) < np.where(agreed, _AGREED_TILT, _SAFE_TILT))
 
 
 def coprecessing(ell: int, top: ComplexArray, tilt: ComplexArray) -> ComplexArray:
@@ -90,13 +89,11 @@ def coprecessing(ell: int, top: ComplexArray, tilt: ComplexArray) -> ComplexArra
 def tilted_below(ell: int, top: ComplexArray, tilt: ComplexArray) -> ComplexArray:
     """The odd half of (l,l-1) that a tilt implies."""
     seen = _seen_from_z(ell, top, tilt)
-    return np.sqrt(2 * ell) * (tilt * seen - (-1) ** ell * tilt.conj() ** (2 * ell - 1) * seen.conj())
+    return np.sqrt(2 * ell) * (
+        tilt * seen - (-1) ** ell * whole_power(tilt.conj(), 2 * ell - 1) * seen.conj()
+    )
 
 
 def _seen_from_z(ell: int, top: ComplexArray, tilt: ComplexArray) -> ComplexArray:
-    mixing = (-1) ** ell * tilt.conj() ** (2 * ell)
+    mixing = (-1) ** ell * whole_power(tilt.conj(), 2 * ell)
     return (top - mixing * top.conj()) / (1 - np.abs(mixing) ** 2)
-
-
-def _capped(tilt: ComplexArray) -> ComplexArray:
-    return tilt * (LARGEST_TILT / np.maximum(np.abs(tilt), LARGEST_TILT))

@@ -9,7 +9,8 @@ from wavesmith.catalog.run import Run
 from wavesmith.checks.binaries import number, objects_of, spin_vectors
 from wavesmith.checks.findings import Finding
 from wavesmith.checks.robust import stretch_around, stretches
-from wavesmith.checks.traces import Survey, Trace, is_number
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace, is_number
 from wavesmith.waveform.modes import label
 
 CERTAIN = 100.0  # the score of a fault that is no matter of degree
@@ -24,7 +25,7 @@ def check_integrity(survey: Survey) -> Iterator[Finding]:
 
 
 def no_signal(run: Run) -> Finding:
-    message = f"Its {len(run.times)} samples hold no merger: they are too few, all zero or not numbers."
+    message = f"Its {len(run.times)} samples hold no merger: they are too few, next to zero or not numbers."
     return Finding(run.name, None, "no-merger", 0.0, 0.0, CERTAIN, message)
 
 

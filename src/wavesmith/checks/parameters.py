@@ -14,7 +14,8 @@ from wavesmith.checks.binaries import coordinates
 from wavesmith.checks.findings import Evidence, Finding, Outcome
 from wavesmith.checks.frame import halves
 from wavesmith.checks.prediction import fewest_runs, stencils
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace
 from wavesmith.checks.views import is_untangled, untilted
 from wavesmith.waveform.modes import Mode, label
 
@@ -73,7 +74,7 @@ def _features(trace: Trace) -> Iterator[tuple[tuple[Mode, str], RealArray]]:
     times = trace.times[span]
     if times[0] > -60 or times[-1] < 45 or not is_untangled(trace, trace.span(-90, 30)):
         return
-    if trace.frame is None and trace.asymmetries and not trace.is_symmetric and trace.orbits:
+    if trace.frame is None and not trace.is_aligned:
         return
     dominant = untilted(trace, trace.dominant, span)
     # Unlike a crest, this centre moves smoothly where two bursts trade places.

@@ -13,7 +13,8 @@ from wavesmith.checks.findings import Evidence, Finding, Outcome
 from wavesmith.checks.integrity import CERTAIN
 from wavesmith.checks.parameters import scaled_coordinates
 from wavesmith.checks.robust import usual
-from wavesmith.checks.traces import Survey, Trace, is_traceable, trace_of
+from wavesmith.checks.survey import Survey, trace_of
+from wavesmith.checks.traces import Trace, is_traceable
 from wavesmith.checks.views import is_untangled, untilted
 from wavesmith.waveform.modes import Mode, label
 
@@ -22,6 +23,7 @@ _OTHER_POINT = 5e-3
 _SAME_WAVEFORM = 1e-4
 _LEAST_BETWEEN_RUNS = 0.05  # of the dominant mode's peak; twice that in a weaker mode's own
 _LEAST_BETWEEN_RADII = 0.1
+_PLAUSIBLE = 0.15  # a misfit up to which a run is no suspect
 _MOST_TWINS = 4
 
 
@@ -36,7 +38,12 @@ def check_repeats(survey: Survey, misfits: Mapping[str, float]) -> Outcome:
     ):
         one, other = survey.traces[first].run, survey.traces[second].run
         refined = one.metadata.get("resolution") != other.metadata.get("resolution")
-        if points.size or refined:
+        # Spins that point different ways in the plane share their coordinates, but are other binaries.
+        alike = all(
+            abs(value - other.parameters.get(name, value)) < 0.01 * max(1, abs(value))
+            for name, value in one.parameters.items()
+        )
+        if alike and (points.size or refined):
             candidates += _both_ways(survey, first, second, misfits, copied=False)
     return Outcome.of(candidates)
 
@@ -87,10 +94,12 @@ def _both_ways(
     """Both runs of a pair are reported, unless one fits its parameters far better or is the reference's."""
     for index, other_index in ((first, second), (second, first)):
         trace, other = survey.traces[index], survey.traces[other_index]
-        own, others = misfits.get(trace.name, np.nan), misfits.get(other.name, np.nan)
-        if survey.judged[index] and not (survey.judged[other_index] and others > 3 * own):
-            for finding in _copy(trace, other) if copied else _disagreement(trace, other):
-                yield replace(finding, decisive=bool(own > max(3 * others, 0.15)))
+        own, others = (misfits.get(each.name, _PLAUSIBLE) for each in (trace, other))
+        if survey.judged[index] and not (survey.judged[other_index] and others > max(3 * own, _PLAUSIBLE)):
+            # A run with a fault of its own is bound to disagree.
+            differences = _disagreement(trace, other) if np.isfinite(own) else ()
+            for finding in _copy(trace, other) if copied else differences:
+                yield replace(finding, decisive=bool(own > max(3 * others, _PLAUSIBLE) and np.isfinite(own)))
 
 
 def _copy(trace: Trace, other: Trace) -> Iterator[Finding]:
@@ -141,6 +150,11 @@ def _differences(trace: Trace, other: Trace) -> Iterator[tuple[Mode, float, Evid
     start, end = max(trace.times[0], other.times[0], -90), min(trace.times[-1] - 15, other.times[-1] - 15, 40)
     spans = trace.span(start, end), other.span(start, end)
     if end - start < 20 or not (is_untangled(trace, spans[0]) and is_untangled(other, spans[1])):
+        return
+    if (
+        any(each.frame is None and not each.is_aligned for each in (trace, other))
+        and trace.name != other.name
+    ):
         return
     aligned = trace.frame is None and other.frame is None
     for mode in trace.audible:

@@ -5,15 +5,15 @@ These are a black hole's rules. Stars are held to them only where nearly all the
 
 from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from wavesmith.arrays import RealArray
-from wavesmith.checks.binaries import may_precess, number, objects_of
+from wavesmith.checks.binaries import number, objects_of
 from wavesmith.checks.findings import Evidence, Finding, Outcome
-from wavesmith.checks.robust import rms
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.robust import far_tail, rms, usual
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace
 from wavesmith.checks.views import is_untangled, untilted
 from wavesmith.waveform.modes import Mode, label
 
@@ -31,7 +31,7 @@ def check_ringdown(survey: Survey) -> Outcome:
     all_decay = survey.peers.sum() >= _FEWEST_STARS and np.mean(decayed, where=survey.peers) >= 0.85
     floors = {mode: _usual_floor(survey, mode) for mode in survey.pairs}
     noise = {mode: survey.noise_floor(mode) for mode in {trace.dominant for trace in survey.traces}}
-    usual_ripple = survey.usual(lambda trace: _ripple(trace, noise[trace.dominant])[0])
+    ripple_limits = _ripple_limits(survey, noise)
     candidates: list[Finding] = []
     for _, trace in survey.on_trial():
         objects = objects_of(trace.run)
@@ -40,7 +40,9 @@ def check_ringdown(survey: Survey) -> Outcome:
         like_a_black_hole = (all_decay, not trace.rings_on)
         if all(like_a_black_hole) if objects == "matter" else any(like_a_black_hole):
             found = [each for mode in trace.audible for each in _plateau(trace, mode, floors[mode])]
-            found += _rippled(trace, noise[trace.dominant], usual_ripple, survey.leeway(trace))
+            found += _rippled(
+                trace, noise[trace.dominant], ripple_limits[trace.is_undone] * survey.leeway(trace)
+            )
             # The one run of a catalog that rings on may be the one that left a star.
             candidates += [replace(each, decisive=not trace.rings_on) for each in found]
         if objects == "black holes":
@@ -63,23 +65,18 @@ def _short(trace: Trace, black_holes: bool) -> Iterator[Finding]:
         )
 
 
-def _late_level(trace: Trace, mode: Mode) -> float:
-    end = min(trace.times[-1], 105)
-    return trace.level(mode, end - 20, end) if end >= 70 else np.nan
-
-
 def _usual_floor(survey: Survey, mode: Mode) -> tuple[float, float]:
     """In absolute terms, and as a share of the mode's peak."""
 
     def share(trace: Trace) -> float:
-        return _late_level(trace, mode) / trace.peaks[mode] if mode in trace.audible else np.nan
+        return trace.floor(mode) / trace.peaks[mode] if mode in trace.audible else np.nan
 
-    return survey.usual(partial(_late_level, mode=mode)), survey.usual(share)
+    return survey.usual(lambda trace: trace.floor(mode)), survey.usual(share)
 
 
 def _plateau(trace: Trace, mode: Mode, usual_floor: tuple[float, float]) -> Iterator[Finding]:
-    level, peak, end = _late_level(trace, mode), trace.peaks[mode], min(trace.times[-1], 105)
-    if np.isnan(level) or trace.is_memory(mode) or level < 0.45 * trace.level(mode, end - 45, end - 25):
+    level, peak, end = trace.floor(mode), trace.peaks[mode], min(trace.times[-1], 105)
+    if np.isnan(level) or trace.is_memory(mode) or level <= 0.4 * trace.level(mode, end - 45, end - 25):
         return
     floor = np.fmax(usual_floor[0], usual_floor[1] * peak)
     if np.isnan(floor):
@@ -125,13 +122,21 @@ def _ripple(trace: Trace, noise: float) -> tuple[float, RealArray, RealArray, Re
     return best
 
 
-def _rippled(trace: Trace, noise: float, usual_ripple: float, leeway: float) -> Iterator[Finding]:
+def _ripple_limits(survey: Survey, noise: dict[Mode, float]) -> dict[bool, float]:
+    """The largest healthy ripple where precession is undone, and where it ripples the decay too."""
+    sizes = np.array([_ripple(trace, noise[trace.dominant])[0] for trace in survey.traces])
+    undone = np.array([trace.is_undone for trace in survey.traces])
+    limit = max(_LEAST_RIPPLE, 3 * np.nan_to_num(usual(sizes, survey.peers & undone), nan=0.02))
+    return {
+        True: limit,
+        False: max(limit, 2 * far_tail(sizes[survey.peers & ~undone & np.isfinite(sizes)], np.inf)),
+    }
+
+
+def _rippled(trace: Trace, noise: float, allowed: float) -> Iterator[Finding]:
     size, times, amplitude, decay = _ripple(trace, noise)
     if np.isnan(size):
         return
-    allowed = leeway * max(_LEAST_RIPPLE, 3 * np.nan_to_num(usual_ripple, nan=0.02))
-    if trace.frame is None and may_precess(trace.run) is not False and not trace.is_symmetric:
-        return  # precession that cannot be undone ripples the decay too
     message = f"The decay of {label(trace.dominant)} oscillates by {size:.0%} where it should be smooth."
     evidence = Evidence(times, amplitude, decay, logarithmic=True)
     yield trace.finding(trace.dominant, "rippled-ringdown", times[[0, -1]], size / allowed, message, evidence)
@@ -151,7 +156,7 @@ def _frequency(trace: Trace) -> Iterator[Finding]:
     masses = {mass, mass / (number(trace.run, "adm_mass") or 1.0)}
     m = abs(trace.dominant[1])
     # A tilted remnant rings in every m, and an orbit against its spin in -m.
-    aligned = trace.is_symmetric or may_precess(trace.run) is False
+    aligned = trace.is_aligned
     orders = (m if spin > 0.3 and trace.orbits else -m, m) if aligned else (-2, 2)
     bounds = [_ringing_rate(order, abs(spin)) / each for order in orders for each in masses]
     expected = float(np.clip(measured, min(bounds), max(bounds)))
@@ -160,7 +165,9 @@ def _frequency(trace: Trace) -> Iterator[Finding]:
         f"and spin {spin:.3g} rings at {expected:.3f}."
     )
     evidence = Evidence(trace.times[span][1:], rates, np.full(len(rates), expected), "frequency, M omega")
-    score = abs(measured / expected - 1) / (_FREQUENCY_TOLERANCE * (1.0 if aligned else 2.5))
+    score = abs(measured / expected - 1) / (
+        _FREQUENCY_TOLERANCE * (1.0 if aligned else 2.5 if trace.is_undone else 4.0)
+    )
     if is_untangled(trace, span):
         yield trace.finding(trace.dominant, "ringdown-frequency", (25, 50), score, message, evidence)
 

@@ -37,3 +37,11 @@ def stretches(mask: BoolArray, bridge: int = 0) -> list[slice]:
     true = np.flatnonzero(mask)
     groups = np.split(true, np.flatnonzero(np.diff(true) > bridge + 1) + 1) if true.size else []
     return [slice(int(group[0]), int(group[-1]) + 1) for group in groups]
+
+
+def far_tail(values: RealArray, too_few: float) -> float:
+    """A size that very few healthy runs exceed, extrapolated from the bulk as a power law."""
+    if len(values) < 10:
+        return too_few
+    middle, high = np.quantile(values, [0.6, 0.85], method="lower")
+    return float(high * np.clip(high / max(middle, 1e-30), 1.0, 2.0) ** 3)

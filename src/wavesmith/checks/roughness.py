@@ -14,7 +14,8 @@ from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.checks.findings import Evidence, Finding, Outcome
 from wavesmith.checks.robust import stretches, usual
 from wavesmith.checks.stencils import POINTS, surprise
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace
 from wavesmith.waveform.modes import Mode, label, partner
 
 _BLOCK_M = 10
@@ -93,6 +94,9 @@ def _profile(trace: Trace) -> _Profile:
             largest[index] = residual.reshape(2, count, -1).max(axis=0)
             steps = maximum_filter1d(_in_blocks(times, np.gradient(times), edges), 3)
             explained[index] += 2 * local * (2 * np.sin(np.minimum(rates * steps, np.pi) / 2)) ** 6 / 30
+    if not trace.is_aligned:
+        # Models of precession join two descriptions at the peak, and leave a seam there.
+        explained[0][:, np.abs(edges[1:] - 0.5 * _BLOCK_M) < _BLOCK_M] *= 6
     return _Profile(largest, explained)
 
 
@@ -100,7 +104,7 @@ def _fastest_rate(trace: Trace, edges: RealArray) -> RealArray:
     """A generous bound on the dominant mode's rate of change in each block, in 1/M."""
     series = trace.modes[trace.dominant]
     change, size = (gaussian_filter1d(np.abs(part) ** 2, 6.0) for part in (np.gradient(series), series))
-    rate = np.sqrt(change / (size + 1e-6 * size.max()))
+    rate = np.sqrt(change / (size + 1e-6 * size.max() + 1e-30))
     rate = np.where(trace.times > 0, np.maximum(rate, rate[trace.span(0, 30)].max(initial=0.0)), rate)
     return 0.05 + 1.25 * maximum_filter1d(_in_blocks(trace.times, rate, edges), 3)
 
@@ -111,8 +115,8 @@ def _judged(
     largest, edges = profile.largest[:, position], _edges(trace)
     normal = normal[:, -largest.shape[-1] :]
     # Where the peers say nothing, the run's own noise stands in for theirs, with more room.
-    own = np.quantile(largest, 0.75, axis=-1, keepdims=True)
-    noise = np.where(np.isnan(normal), 4 * own, np.maximum(normal, 0.5 * own))
+    quiet, loud = np.quantile(largest, [0.3, 0.75], axis=-1, keepdims=True)
+    noise = np.where(np.isnan(normal), 4 * loud, np.maximum(normal, 0.5 * quiet))
     scores = largest / np.maximum(profile.explained[:, position], _ABOVE_USUAL * noise)
     worst = scores.max(axis=0)
     yield trace.finding(mode, "noise-burst", (0, 0), min(worst.max(), 0.999), "")
@@ -141,11 +145,8 @@ def _named(trace: Trace, mode: Mode, span: tuple[float, float], score: float, sh
         spike = len(large) > 2 and np.sort(residual)[-2] < 0.85 * residual.max()
         what = "has a spike" if spike else f"jumps by about {share:.0%} of its amplitude"
         message = f"{label(mode)} {what} at {when:.0f} M."
-        finding = trace.finding(
-            mode, "spike" if spike else "step", (when - 2, when + 2), score, message, evidence
-        )
-        # Models of precession join two descriptions at the peak, and all leave a seam there.
-        return replace(finding, decisive=bool(abs(when) > 4) or trace.frame is None)
+        kind = "spike" if spike else "step"
+        return trace.finding(mode, kind, (when - 2, when + 2), score, message, evidence)
     kind = "noise-burst" if sharp or span[1] - span[0] > 3 * _BLOCK_M else "rough-patch"
     message = f"{label(mode)} is far noisier than is normal for it between {span[0]:.0f} and {span[1]:.0f} M."
     # Splines of amplitude and phase, as in LVCNR files, ring at each null of a real mode.

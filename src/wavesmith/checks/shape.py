@@ -11,18 +11,19 @@ from scipy.ndimage import uniform_filter1d
 from wavesmith.arrays import BoolArray, RealArray
 from wavesmith.checks.basis import measure
 from wavesmith.checks.findings import Evidence, Finding, Outcome
-from wavesmith.checks.robust import FEWEST_PEERS
-from wavesmith.checks.templates import Template, templates_on
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.robust import far_tail
+from wavesmith.checks.strictness import core_share, deviations_needed, mixes, weight_of
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.templates import Distortion, Template, templates_on
+from wavesmith.checks.traces import Trace
 from wavesmith.checks.views import Group, View, views_of
 from wavesmith.waveform.modes import Mode, label
 
 # Start, end and step in M. The merger has three zones, so that a noisy ringdown cannot spoil all.
 _ZONES = ((-90, 50, 2), (-90, 24, 2), (-100, -2, 2), (-300, -30, 5), (-900, -180, 12), (-2400, -600, 30))
-_FEWEST_POINTS = 25
+_FEWEST_POINTS, _FEWEST_PEERS = 25, 6
 _LEAST_HUMP, _LEAST_RAMP, _LEAST_SLIP_RAD = 0.05, 0.08, 0.15  # the smallest that are worth a finding
-_FAINT = 0.3  # of the mode's peak
-_HINT = 0.4  # a score that is no finding, but says which of two modes is at fault
+_HINT = 0.3  # a score that is no finding, but says which of two modes is at fault
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,16 +53,8 @@ class _Zone:
         return uniform_filter1d(rows, self.step, mode="nearest")[..., self.step // 2 :: self.step]
 
 
-@dataclass(frozen=True, eq=False)
-class _Distortion:
-    template: Template
-    size: float
-    score: float
-    in_phase: bool
-
-
 def check_shape(survey: Survey) -> Outcome:
-    if survey.peers.sum() < FEWEST_PEERS:
+    if survey.peers.sum() < _FEWEST_PEERS:
         return Outcome([], {})
     # A zone shrinks to what four peers in five cover.
     covered = np.array([trace.times[[0, -1]] for trace in survey.traces])[survey.peers]
@@ -89,65 +82,62 @@ def _in_zone(survey: Survey, mode: Mode, noise: float, zone: _Zone) -> Iterator[
                 groups[view.group].append((index, view))
     for group, members in groups.items():
         peers = survey.peers[[index for index, _ in members]]
-        if peers.sum() < FEWEST_PEERS:
+        if peers.sum() < _FEWEST_PEERS:
             continue
-        amplitudes = _worst(np.array([view.log_amplitude for _, view in members]), peers, zone, False)
-        phases = _worst(np.array([view.phase_rad for _, view in members]), peers, zone, True)
+        core = core_share(survey, mode, [survey.traces[index] for index, _ in members], int(peers.sum()))
+        amplitudes = _worst(np.array([view.log_amplitude for _, view in members]), peers, zone, core, False)
+        phases = _worst(np.array([view.phase_rad for _, view in members]), peers, zone, core, True)
+        worst = []
         for (index, view), *both in zip(members, amplitudes, phases, strict=True):
+            trace = survey.traces[index]
+            scores = [
+                each.score * weight_of(trace, mode, view, zone.start, each) / survey.leeway(trace)
+                for each in both
+            ]
+            worst.append(replace(both[int(np.argmax(scores))], score=max(scores)))
+        # Mode mixing, and what is left of precession, give healthy runs a long tail that a fault must outdo.
+        tail = 1.0
+        if group != "own" or mixes(mode):
+            tail = max(tail, far_tail(np.array([each.score for each in worst])[peers], tail))
+        for (index, view), found in zip(members, worst, strict=True):
             if survey.judged[index]:
-                worst = max(both, key=lambda distortion: distortion.score)
-                trace = survey.traces[index]
-                worst = replace(
-                    worst, score=worst.score / survey.leeway(trace) * _weight(trace, mode, view, zone, worst)
+                yield (
+                    _finding(
+                        survey.traces[index], mode, view, zone, replace(found, score=found.score / tail)
+                    ),
+                    group,
                 )
-                yield _finding(trace, mode, view, zone, worst), group
 
 
-def _worst(rows: RealArray, peers: BoolArray, zone: _Zone, in_phase: bool) -> Iterator[_Distortion]:
+def _worst(
+    rows: RealArray, peers: BoolArray, zone: _Zone, core: float, in_phase: bool
+) -> Iterator[Distortion]:
     curves, templates = zone.thinned(rows.astype(float)), zone.templates
     curves -= curves.mean(axis=1, keepdims=True)
     # A run's level is free, and its peak may be misplaced by a few M.
     slope = np.gradient(np.median(curves[peers], axis=0), zone.step)
-    free = np.array([np.ones_like(slope), 3 * slope, 5 * np.gradient(slope, zone.step)])
-    found = measure(curves, peers, np.array([template.curve for template in templates]), free)
+    free = np.array([np.ones_like(slope), 1.5 * slope, 3 * np.gradient(slope, zone.step)])
+    found = measure(curves, peers, np.array([template.curve for template in templates]), free, core)
     # The most significant template gives the score, since a lesser one may only echo it.
     significance = np.abs(found.sizes) / found.errors
     # Of those that fit about as well, one with a name in the WALDO paper gives the description.
     named = np.where(found.sizes > 0, *zone.named[in_phase])
     described = (significance * np.where(named, 1.5, 1.0)).argmax(axis=1)
-    deviations = _deviations(int(peers.sum()))
+    deviations = deviations_needed(int(peers.sum()))
     for row, best in enumerate(significance.argmax(axis=1)):
         least = _LEAST_SLIP_RAD if in_phase else _LEAST_RAMP if templates[best].stays else _LEAST_HUMP
         score = abs(found.sizes[row, best]) / np.hypot(deviations * found.errors[row, best], least)
-        yield _Distortion(templates[described[row]], float(found.sizes[row, described[row]]), score, in_phase)
+        yield Distortion(templates[described[row]], float(found.sizes[row, described[row]]), score, in_phase)
 
 
-def _deviations(peers: int) -> float:
-    """How many errors make a finding. Few peers know the error poorly; many hold rarer healthy shapes."""
-    return 4.5 + np.log(peers) + 45 / peers
-
-
-def _weight(trace: Trace, mode: Mode, view: View, zone: _Zone, found: _Distortion) -> float:
-    """Less than 1 where healthy runs differ much, because little of the signal is there."""
-    centre = 0.5 * (found.template.start + found.template.end)
-    there, weight = float(np.abs(view.series[int(centre - zone.start)])), 1.0
-    if mode[1] % 2 and view.group != "implied" and trace.peaks[mode] < 0.02 * trace.peaks[trace.dominant]:
-        weight = 0.6  # a mode that nearly cancels
-    if view.group == "tilted":  # a half of the mode, which may pass through a null
-        weight *= there / max(there, 0.8 * trace.level(mode, centre - 5, centre + 5))
-    if not trace.orbits and found.template.end <= 0:  # the precursor of a collision
-        weight *= there / max(there, _FAINT * np.abs(trace.symmetric(mode, trace.span(-40, 40))).max(), 1e-30)
-    return float(weight)
-
-
-def _finding(trace: Trace, mode: Mode, view: View, zone: _Zone, found: _Distortion) -> Finding:
+def _finding(trace: Trace, mode: Mode, view: View, zone: _Zone, found: Distortion) -> Finding:
     kind, predicate = found.template.describe(found.size, found.in_phase)
     span = (found.template.start, zone.end if kind == "lazy-ringdown" else found.template.end)
     evidence = _evidence(view, zone, found) if found.score >= _HINT else None
     return trace.finding(mode, kind, span, found.score, f"{label(mode)} {predicate}.", evidence)
 
 
-def _evidence(view: View, zone: _Zone, found: _Distortion) -> Evidence:
+def _evidence(view: View, zone: _Zone, found: Distortion) -> Evidence:
     times = zone.start + np.arange(len(view.series))
     fault = found.size * np.interp(times, zone.times, found.template.curve)
     if found.in_phase:
@@ -157,12 +147,16 @@ def _evidence(view: View, zone: _Zone, found: _Distortion) -> Evidence:
 
 def _blamed(candidates: list[tuple[Finding, Group]]) -> Iterator[Finding]:
     """Where (l,l-1) disagrees with (l,l), the fault is in (l,l) if that hints at it on its own."""
-    hints = [finding for finding, group in candidates if group == "own" and finding.score >= _HINT]
+    hints = [
+        finding for finding, group in candidates if group in ("own", "tangled") and finding.score >= _HINT
+    ]
     for finding, group in candidates:
         if group == "implied" and finding.mode is not None:
             top = (finding.mode[0], finding.mode[0])
             causes = [
-                hint for hint in hints if hint.mode == top and hint.overlaps(finding.start, finding.end)
+                hint
+                for hint in hints
+                if hint.mode == top and hint.overlaps(finding.start - 15, finding.end + 15)
             ]
             if causes:
                 cause = max(causes, key=lambda hint: hint.score)

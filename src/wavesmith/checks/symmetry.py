@@ -11,7 +11,8 @@ from wavesmith.checks.binaries import may_precess
 from wavesmith.checks.findings import Evidence, Finding, Outcome
 from wavesmith.checks.frame import halves
 from wavesmith.checks.robust import rms, stretch_around, usual
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace
 from wavesmith.waveform.modes import Mode, label, partner, partner_series
 
 _LEAST_ASYMMETRY = 0.03  # of the local amplitude
@@ -47,12 +48,17 @@ def _should_mirror(trace: Trace, mode: Mode, usual_asymmetry: float) -> bool:
     return witnessed and max(others.values()) < 0.3 * _LEAST_ASYMMETRY
 
 
+def _tilt_leak(trace: Trace, mode: Mode) -> float:
+    """Spins that count as aligned can still tilt a little of (l,l) into (l,l-1)."""
+    return 0.005 * trace.peaks.get((mode[0], mode[1] + 1), 0.0)
+
+
 def _odd_part(trace: Trace, mode: Mode) -> RealArray:
     return uniform_filter1d(np.abs(halves(trace.modes, mode, trace.span(-np.inf, 80))[1]), 7)
 
 
 def _asymmetry_if_aligned(trace: Trace, mode: Mode) -> float:
-    aligned = mode in trace.asymmetries and (may_precess(trace.run) is False or trace.is_symmetric)
+    aligned = mode in trace.asymmetries and trace.is_aligned
     return float(_odd_part(trace, mode).max()) if aligned else np.nan
 
 
@@ -60,10 +66,8 @@ def _mirror(trace: Trace, mode: Mode, usual_asymmetry: float) -> Finding:
     span = trace.span(-np.inf, 80)
     local = uniform_filter1d(trace.amplitude(mode, span), 15) + 0.2 * trace.peaks[mode]
     noise = np.nan_to_num(usual_asymmetry, nan=2e-4 * trace.peaks[trace.dominant])
-    # Spins that count as aligned can still tilt a little of (l,l) into (l,l-1).
-    tilted = 0.005 * trace.peaks.get((mode[0], mode[1] + 1), 0.0)
     odd = _odd_part(trace, mode)
-    scores = odd / np.maximum(_LEAST_ASYMMETRY * local, max(3 * noise, tilted))
+    scores = odd / np.maximum(_LEAST_ASYMMETRY * local, max(3 * noise, _tilt_leak(trace, mode)))
     worst = int(scores.argmax())
     times = trace.times[span]
     stretch = times[stretch_around(scores > 0.4 * scores[worst], worst)]
@@ -84,7 +88,7 @@ def _modulations(trace: Trace) -> dict[Mode, tuple[float, float]]:
     if trace.frame is not None:
         aligned = np.abs(trace.frame.tilt[span]).max(initial=0.0) < _SLIGHT_TILT
     else:
-        aligned = trace.is_symmetric or may_precess(trace.run) is False
+        aligned = trace.is_aligned
     if not (aligned and trace.orbits and trace.dominant[1]):
         return {}
     orbit_rad = _orbital_phase(trace, span)
@@ -124,7 +128,8 @@ def _leak(
     # Eccentricity modulates every mode, the dominant one too.
     eccentric = 2.5 * mode[0] * np.divide(*modulations[trace.dominant])
     noise = np.nan_to_num(usual_swing, nan=2e-4 * trace.peaks[trace.dominant])
-    score = swing / max(max(_LEAST_MODULATION, eccentric) * size, 3 * noise)
+    tilted = 0.0 if partner(mode) in trace.modes else _tilt_leak(trace, mode)
+    score = swing / max(max(_LEAST_MODULATION, eccentric) * size, 3 * noise, tilted)
     span, evidence = trace.span(-np.inf, _INSPIRAL_ENDS_M), None
     if score >= 1:
         series, trend = _unwound(trace, [mode], span, _orbital_phase(trace, span))

@@ -24,7 +24,7 @@ class Template:
     def describe(self, size: float, in_phase: bool) -> tuple[str, str]:
         """The kind of fault, and the predicate of a sentence about the mode."""
         centre, when = 0.5 * (self.start + self.end), f"between {self.start:.0f} and {self.end:.0f} M"
-        lazy = size > 0 and centre > (2 if self.stays or in_phase else 16) and self.start < 30
+        lazy = size > 0 and centre > (2 if self.stays or in_phase else 12) and self.start < 30
         if in_phase:
             what = (
                 f"{'falls behind' if size > 0 else 'runs ahead of'} its expected phase by {abs(size):.2f} rad"
@@ -41,9 +41,17 @@ class Template:
             return "lazy-ringdown", f"starts to decay late: it moves {what}"
         if self.stays:
             return "amplitude-shift", f"moves {what}"
-        if -12 < centre < 16 and size > 0:
+        if -12 < centre <= 12 and size > 0:
             return "merger-peak", f"peaks {what}"
         return "initial-merger" if -90 < centre <= -12 else "local-distortion", f"lies {what}"
+
+
+@dataclass(frozen=True, eq=False)
+class Distortion:
+    template: Template
+    size: float
+    score: float
+    in_phase: bool
 
 
 def templates_on(times: RealArray, step: float) -> list[Template]:

@@ -1,6 +1,5 @@
 """Runs as the checks see them: aligned on the peak, free of junk, on one grid."""
 
-from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,16 +7,16 @@ import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith.catalog.run import Run
-from wavesmith.checks.binaries import objects_of
+from wavesmith.checks.binaries import may_precess, objects_of
 from wavesmith.checks.findings import Evidence, Finding
 from wavesmith.checks.frame import Frame, find_frame, halves
-from wavesmith.checks.landmarks import Landmarks, falling_part, find_landmarks, oscillating, with_true_peaks
-from wavesmith.checks.robust import rms, usual
+from wavesmith.checks.landmarks import Landmarks, falling_part, oscillating
+from wavesmith.checks.robust import rms
 from wavesmith.checks.stencils import resampled
 from wavesmith.waveform.modes import Mode, partner
 from wavesmith.waveform.sampling import even_grid
 
-_BLOWN_UP = 1e6
+_SILENT, _BLOWN_UP = 1e-12, 1e6  # modes are r h / M or r M psi4, and so of order 0.1
 _VANISHES_BELOW = 3e-4  # of the dominant mode's peak
 
 
@@ -82,6 +81,14 @@ class Trace:
         amplitude = self.amplitude(mode, self.span(start, end)) if mode in self.modes else np.empty(0)
         return rms(amplitude) if amplitude.size else np.nan
 
+    def floor(self, mode: Mode) -> float:
+        """What is left of a mode 95 M after the peak, beyond its own decay. NaN if the run is short."""
+        end = min(self.times[-1], 105)
+        if end < 70:
+            return np.nan
+        early, middle, late = (self.level(mode, end - ago - 20, end - ago) for ago in (50, 25, 0))
+        return float(np.sqrt(np.maximum(late**2 - (middle * min(middle / (early + 1e-30), 0.25)) ** 2, 0.0)))
+
     @property
     def final_level(self) -> float:
         """Where the dominant mode ends, as a share of its peak."""
@@ -105,7 +112,7 @@ class Trace:
         """Whether the dominant mode turns steadily well before the merger, as in an inspiral."""
         inspiral = self.modes[self.dominant][self.span(-150, -80)]
         loud = rms(inspiral) > (0.2 if self.run.quantity == "strain" else 0.01) * self.peaks[self.dominant]
-        return self.marks.rotates and loud
+        return loud and (self.marks.rotates or self.frame is not None)
 
     @cached_property
     def asymmetries(self) -> dict[Mode, float]:
@@ -117,10 +124,20 @@ class Trace:
             for mode in paired
         }
 
+    @cached_property
+    def is_aligned(self) -> bool:
+        """Whether the orbit is known to keep to the x-y plane: an (l,l-1) pair would show any tilt."""
+        if self.frame is not None:
+            return False
+        witnesses = [share for mode, share in self.asymmetries.items() if mode[1] == mode[0] - 1]
+        precesses = may_precess(self.run)
+        falls_in = self.level(self.dominant, -150, -80) < 0.01 * self.peaks[self.dominant]
+        return precesses is False or min(witnesses, default=1.0) < 0.02 or (precesses is None and falls_in)
+
     @property
-    def is_symmetric(self) -> bool:
-        """Whether the stored modes themselves show that the orbit keeps to the x-y plane."""
-        return bool(self.asymmetries) and max(self.asymmetries.values()) < 0.02
+    def is_undone(self) -> bool:
+        """Whether precession is absent or can be taken out. In psi4 the tilt's rate leaves some behind."""
+        return self.is_aligned or (self.frame is not None and self.run.quantity == "strain")
 
     def is_memory(self, mode: Mode) -> bool:
         """In an orbit, the strain's m = 0 modes are memory, which codes keep or lose as they see fit."""
@@ -146,72 +163,6 @@ class Trace:
         return float(np.nan_to_num([self.level(mode, 70, 110), self.level(mode, -np.inf, -70)]).min())
 
 
-@dataclass(frozen=True, eq=False)
-class Survey:
-    """The traces of one audit. `peers` marks those that say what is normal, `judged` those on trial."""
-
-    traces: tuple[Trace, ...]
-    peers: BoolArray
-    judged: BoolArray
-
-    def on_trial(self) -> Iterator[tuple[int, Trace]]:
-        return ((int(index), self.traces[index]) for index in np.flatnonzero(self.judged))
-
-    def without(self, unusable: BoolArray) -> "Survey":
-        kept = np.flatnonzero(~unusable)
-        return Survey(tuple(self.traces[index] for index in kept), self.peers[kept], self.judged[kept])
-
-    def usual(self, measure: Callable[[Trace], float]) -> float:
-        """The peers' upper quartile of a measure, which may be NaN for some. NaN where too few have it."""
-        values = np.array([measure(self.traces[index]) for index in np.flatnonzero(self.peers)], float)
-        return float(usual(values, np.ones(len(values), bool)))
-
-    def noise_floor(self, mode: Mode) -> float:
-        """Where the peers' ringdowns end, in absolute terms; 0 where they do not ring down."""
-        levels = [
-            trace.level(mode, 85, 115)
-            for trace, peer in zip(self.traces, self.peers, strict=True)
-            if peer and mode in trace.modes and trace.times[-1] > 90 and trace.final_level < 0.03
-        ]
-        return float(np.median(levels)) if levels else 0.0
-
-    def leeway(self, trace: Trace) -> float:
-        """How much more a run's shape may stray, at least 1.
-
-        Where colliding stars interfere, a faint run is the small difference of large parts, and its shape
-        changes quickly. A catalog with such fringes holds more shapes throughout. Inspirals have none.
-        """
-        if trace.orbits:
-            return 1.0
-        faintness = 0.7 * self._range_of_peaks[1] / trace.peaks[trace.dominant]
-        return max(2.0 if self.has_fringes else 1.0, faintness**2)
-
-    @cached_property
-    def has_fringes(self) -> bool:
-        """Whether these are collisions whose loudness swings widely."""
-        faint, loud = self._range_of_peaks
-        return bool(faint < 0.35 * loud and np.mean([trace.orbits for trace in self.traces]) < 0.5)
-
-    @cached_property
-    def _range_of_peaks(self) -> RealArray:
-        peaks = np.array([trace.peaks[trace.dominant] for trace in self.traces])[self.peers]
-        return np.quantile(peaks, [0.15, 0.85]) if peaks.size else np.zeros(2)
-
-    @cached_property
-    def pairs(self) -> list[Mode]:
-        return sorted({mode for _, trace in self.on_trial() for mode in trace.audible})
-
-
-def survey_of(judged: Sequence[Run], reference: Sequence[Run] | None = None) -> Survey:
-    """The runs are one another's peers, unless a reference is given."""
-    stored = [*judged, *(reference or ())]
-    runs = [_bridged(run) for run in stored]
-    on_trial = np.arange(len(runs)) < len(judged)
-    peers = on_trial if reference is None else ~on_trial
-    marks = with_true_peaks([find_landmarks(run) for run in runs], peers)
-    return Survey(tuple(map(_trace, runs, marks, stored)), peers, on_trial)
-
-
 def is_number(series: ComplexArray) -> BoolArray:
     """False for NaN and infinity, and for values that have blown up on the way there."""
     return np.abs(series) < _BLOWN_UP
@@ -220,21 +171,18 @@ def is_number(series: ComplexArray) -> BoolArray:
 def is_traceable(run: Run) -> bool:
     """Whether there is enough of a signal to look for a merger in."""
     long_enough = len(run.times) >= 30 and run.times[-1] - run.times[0] >= 40
-    return long_enough and any(series[is_number(series)].any() for series in run.modes.values())
+    return long_enough and any((is_number(h) & (np.abs(h) > _SILENT)).any() for h in run.modes.values())
 
 
-def trace_of(run: Run) -> Trace:
-    return survey_of([run]).traces[0]
-
-
-def _trace(run: Run, marks: Landmarks, stored: Run) -> Trace:
+def trace_at(run: Run, marks: Landmarks, stored: Run) -> Trace:
     times = even_grid(marks.junk_ends - marks.peak, run.times[-1] - marks.peak, 1.0)
     rows = resampled(run.times, np.array(list(run.modes.values()), np.complex64), times + marks.peak)
     modes = {mode: oscillating(run, mode, times, row) for mode, row in zip(run.modes, rows, strict=True)}
     return Trace(run, marks, times, modes, stored)
 
 
-def _bridged(run: Run) -> Run:
+def bridged(run: Run) -> Run:
+    """The run with straight lines across its values that are not numbers."""
     mended = {}
     for mode, series in run.modes.items():
         good = is_number(series)

@@ -14,16 +14,17 @@ from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.checks.frame import coprecessing, halves, tilted_below
 from wavesmith.checks.robust import rms
 from wavesmith.checks.traces import Trace
-from wavesmith.waveform.modes import Mode
+from wavesmith.waveform.modes import Mode, partner
 
-_TRUSTED_TILT = 0.6  # beta = 62 degrees
 _FLOOR = 0.015  # of a mode's peak: below it a curve is flattened, since a plot would show nothing there
 _COLLISION_FLOOR = 0.06  # before a collision, faint precursors come and go from run to run
 
-# Views are compared within their group. "own" is the mode, in the co-precessing frame if need be;
-# "tilted" is the symmetric half of a precessing mode with m < l; "implied" is its other half, over
-# what the other modes imply for it.
-Group = Literal["own", "tilted", "implied"]
+# Views are compared within their group:
+#   own      the mode, in the co-precessing frame if need be
+#   tangled  an (l,l) mode whose precession cannot be taken out
+#   tilted   the symmetric half of a precessing mode with m < l
+#   implied  its other half, over what the other modes imply for it
+Group = Literal["own", "tangled", "tilted", "implied"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,21 +37,33 @@ class View:
 
 def views_of(trace: Trace, mode: Mode, span: slice, noise: float) -> Iterator[View]:
     """Those that hold a fair share of the mode in `span`. `noise` is the catalog's floor for it."""
-    (ell, m), frame = mode, trace.frame
+    ell, m, frame = mode[0], abs(mode[1]), trace.frame
     amplitude = trace.amplitude(mode, span)
     floor = _FLOOR * float(amplitude.max()) if trace.orbits else _COLLISION_FLOOR * trace.peaks[mode]
     floor, whole = max(floor, 3 * noise), rms(amplitude)
     if whole < 3 * floor or trace.is_memory(mode) or not is_untangled(trace, span):
         return
+    if m < ell and partner(mode) not in trace.modes and not trace.is_aligned:
+        return  # with no partner to untangle it, the mode beats through nulls
     even, odd = halves(trace.modes, mode, span)
     if rms(even) > 0.5 * whole:
         series = untilted(trace, mode, span)
         if not _cancels(trace, mode, np.abs(series[trace.times[span] < 10])):
-            yield _plain("own" if frame is None or m == ell else "tilted", series, floor)
+            yield _plain(
+                "tilted" if not trace.is_aligned and m < ell else "own" if trace.is_undone else "tangled",
+                series,
+                floor,
+            )
     if frame is not None and m == ell - 1 and ell in frame.witnesses and rms(odd) > 0.1 * whole:
         top = halves(trace.modes, (ell, ell), span)[0]
         implied = np.array([tilted_below(ell, top, tilt[span]) for tilt in frame.witnesses[ell]])
-        yield _relative(odd, implied, np.abs(even) + floor)
+        # In psi4 the tilt's rate of change adds to the tilt, by an amount that depends on l.
+        turning = (
+            np.abs(np.gradient(frame.tilt[span])) * np.abs(top) ** 2 / (np.abs(np.gradient(top)) + 1e-20)
+        )
+        unsure = 8 * np.sqrt(2 * ell) * turning if trace.run.quantity == "psi4" else 0.0
+        # Near a null of the tilt, a difference counts against the mode's usual size.
+        yield _relative(odd, implied, np.abs(even) + floor + unsure + 0.3 * np.abs(top) * rms(odd) / rms(top))
 
 
 def untilted(trace: Trace, mode: Mode, span: slice) -> ComplexArray:
@@ -64,8 +77,8 @@ def is_untangled(trace: Trace, span: slice) -> bool:
     """Whether the tilt is small enough to be undone, wherever the run is loud."""
     if trace.frame is None:
         return True
-    loud = trace.amplitude(trace.dominant, span) > 0.03 * trace.peaks[trace.dominant]
-    return bool(np.abs(trace.frame.tilt[span][loud]).max(initial=0.0) <= _TRUSTED_TILT)
+    loud = trace.amplitude(trace.dominant, span) > 0.02 * trace.peaks[trace.dominant]
+    return bool(trace.frame.trusted[span][loud].all())
 
 
 def _plain(group: Group, series: ComplexArray, floor: float) -> View:

@@ -7,7 +7,8 @@ import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.checks.stencils import resampled
-from wavesmith.checks.traces import Survey, Trace
+from wavesmith.checks.survey import Survey
+from wavesmith.checks.traces import Trace
 from wavesmith.waveform.modes import Mode
 from wavesmith.waveform.overlap import mismatch
 from wavesmith.waveform.sampling import even_grid

@@ -10,7 +10,8 @@ from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.checks.findings import Evidence, Finding, Findings, Histogram
 from wavesmith.checks.robust import stretch_around
-from wavesmith.checks.traces import Survey, is_traceable, survey_of
+from wavesmith.checks.survey import Survey, survey_of
+from wavesmith.checks.traces import is_traceable
 from wavesmith.checks.waldo.dataset import Dataset, dataset_of
 from wavesmith.checks.waldo.settings import Settings
 from wavesmith.errors import InputError
