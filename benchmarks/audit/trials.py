@@ -43,17 +43,36 @@ def plant(
     return replace(catalog, runs=tuple(runs.values())), planted
 
 
+@dataclass(frozen=True)
+class Verdict:
+    """The mode and the kind are those of the run's worst finding."""
+
+    fault: Planted
+    found: bool
+    right_mode: bool
+    right_kind: bool
+
+
 def verdicts(
-    planted: dict[str, Planted], findings: Sequence[Finding]
-) -> list[tuple[Planted, bool, bool, bool]]:
-    """For each fault: whether its run was flagged, and whether the worst finding has its mode and kind."""
-    worst = {finding.run: finding for finding in reversed(findings)}
+    planted: dict[str, Planted], findings: Sequence[Finding], before: Sequence[Finding] = ()
+) -> list[Verdict]:
+    """What the untouched catalog was flagged for, `before`, earns no credit."""
+
+    def is_new(finding: Finding) -> bool:
+        alike = (old for old in before if (old.run, old.mode) == (finding.run, finding.mode))
+        return not any(
+            old.overlaps(finding.start, finding.end) and finding.score < 2 * old.score for old in alike
+        )
+
+    worst = {finding.run: finding for finding in reversed(findings) if is_new(finding)}
     rows = []
     for name, fault in planted.items():
         found = worst.get(name)
         mode = found and found.mode and (found.mode[0], abs(found.mode[1]))
         right_mode = found is not None and fault.mode in (None, mode)
-        rows.append((fault, found is not None, right_mode, found is not None and found.kind == fault.kind))
+        rows.append(
+            Verdict(fault, found is not None, right_mode, found is not None and found.kind == fault.kind)
+        )
     return rows
 
 
