@@ -41,3 +41,45 @@ def command():
         return subprocess.run(line, capture_output=True, text=True, check=False, **options)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def model_file(stand_in, tmp_path_factory):
+    path = tmp_path_factory.mktemp("model") / "stand-in.h5"
+    ws.build(stand_in).save(path)
+    return path
+
+
+@pytest.fixture(scope="session")
+def model(model_file):
+    return ws.load_model(model_file)
+
+
+@pytest.fixture(scope="session")
+def sxs_model(data):
+    return ws.build(data / "catalogs/sxs-nonspinning")
+
+
+@pytest.fixture(scope="session")
+def black_hole_model():
+    """Five modes, odd m among them, over mass ratio and spin."""
+    return ws.build(approximant="IMRPhenomTHM", mass_ratio=(1, 4), spin=(-0.4, 0.4), window=(-1200, 90))
+
+
+@pytest.fixture(scope="session")
+def gw190521(data):
+    """The keywords of `ws.infer` for this event."""
+    folder, names = data / "events/GW190521", ("H1", "L1", "V1")
+    return {
+        "time": 1242442967.4,
+        "strain": {name: folder / f"{name}_strain.hdf5" for name in names},
+        "psd": {name: folder / f"{name}_psd.dat" for name in names},
+    }
+
+
+@pytest.fixture(scope="session")
+def gw150914(data):
+    files = {
+        name: data / f"events/GW150914/{name[0]}-{name}_LOSC_4_V2-1126259446-32.hdf5" for name in ("H1", "L1")
+    }
+    return {"time": 1126259462.4, "strain": files}

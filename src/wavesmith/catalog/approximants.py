@@ -6,6 +6,7 @@ import lal
 import numpy as np
 
 from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
@@ -14,6 +15,7 @@ from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 DEFAULT_MASS_RATIO, DEFAULT_SPIN = (1.0, 4.0), (-0.7, 0.7)
 DEFAULT_START_M = -3000.0
+_RUNS_PER_RANGE = 20
 _NOMINAL_MASS = 100.0  # solar masses; the modes do not depend on it
 
 
@@ -23,7 +25,7 @@ def approximant_catalog(
     spin: Sequence[float] | None = None,
     start_m: float = DEFAULT_START_M,
 ) -> Catalog:
-    """A grid over `mass_ratio` and the `spin` of both holes, dense at the edges. Equal ends fix a value."""
+    """Runs over `mass_ratio` and the `spin` of both holes, densest at the edges. Equal ends fix a value."""
     (least_ratio, most_ratio), (least_spin, most_spin) = (
         mass_ratio or DEFAULT_MASS_RATIO,
         spin or DEFAULT_SPIN,
@@ -35,10 +37,17 @@ def approximant_catalog(
             "--mass-ratio must rise within 1 to 20, --spin within -0.99 to 0.99, and --window start after -20000."
         )
     announce(f"Generating waveforms with {approximant}")
-    shares = (1 - np.cos(np.linspace(0, np.pi, 9))) / 2
-    ratios = np.unique(np.round(least_ratio * (most_ratio / least_ratio) ** shares, 10))
-    spins = np.unique(np.round(least_spin + (most_spin - least_spin) * shares, 10))
-    return Catalog.from_runs(approximant_run(approximant, q, chi, start_m) for q in ratios for chi in spins)
+    varying = np.array([least_ratio < most_ratio, least_spin < most_spin])
+    if not varying.any():
+        raise InputError("--mass-ratio and --spin are both fixed. Give one of them a range.")
+    shares = np.zeros((_RUNS_PER_RANGE * varying.sum() ** 2, 2))
+    shares[:, varying] = np.sin(np.pi / 2 * corners_then_scattered(len(shares), varying.sum())) ** 2
+    ratios = np.round(least_ratio * (most_ratio / least_ratio) ** shares[:, 0], 10)
+    spins = np.round(least_spin + (most_spin - least_spin) * shares[:, 1], 10)
+    return Catalog.from_runs(
+        approximant_run(approximant, *point, start_m)
+        for point in zip(ratios.tolist(), spins.tolist(), strict=True)
+    )
 
 
 def approximant_run(
@@ -73,7 +82,7 @@ def approximant_run(
     times = STEP_M * (np.arange(len(modes[2, 2])) - np.abs(modes[2, 2]).argmax())
     kept = times > start_m - 200
     parameters = {"mass_ratio": float(mass_ratio), "spin": float(spin)}
-    name = f"q{mass_ratio:.6g}_spin{spin:+.6g}"
+    name = f"q{mass_ratio:.8g}_spin{spin:+.8g}"
     return Run(
         name,
         times[kept],

@@ -36,7 +36,7 @@ def print_model(model: Model, path: Path) -> None:
         rows.append(("mirrored runs", str(len(made["mirrored_runs"]))))
     print_table([*rows, ("built", f"{made['built_utc']} by wavesmith {made['wavesmith_version']}")])
 
-    interior = int((~held_out.extrapolated).sum())
+    interior = len(set(np.array(held_out.names)[~held_out.extrapolated]))
     which = f"{interior} interior runs" if interior else f"{len(held_out.names)} runs, all extrapolated"
     print(f"Cross-validated mismatch, on {which}:")
     table = [("mode", "median", "worst", "form")]

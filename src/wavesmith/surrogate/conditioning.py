@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
@@ -201,12 +201,19 @@ def _without_vanishing(training: TrainingSet) -> TrainingSet:
         share = power(rows) / reference
         if share.max() < _NEGLIGIBLE:
             continue
-        rows[(share < _NEGLIGIBLE) & (share < 1e-3 * share.max())] = 0
+        # A mode on its way to zero is weak too, but unlike noise it still rises at the merger.
+        only_noise = (share < 1e-2 * share.max()) & (share < 0.01) & ~rises_at_merger(training.times, rows)
+        rows[only_noise | (share < _NEGLIGIBLE * share.max())] = 0
         for part in (rows.real, rows.imag):
             if np.max(power(part) / reference) < min(_ASYMMETRY, 1e-3 * share.max()):
                 part[...] = 0
         kept[mode] = rows
     return without_modes(training, set(training.modes) - set(kept), "too weak to tell from noise")
+
+
+def rises_at_merger(times: RealArray, rows: ComplexArray) -> BoolArray:
+    near = np.abs(times) < 20
+    return power(rows[..., near]) / near.sum() > 2 * power(rows) / len(times)
 
 
 def without_modes(training: TrainingSet, unwanted: set[Mode], reason: str) -> TrainingSet:

@@ -22,7 +22,7 @@ from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.trust import lowest_trusted_mf, transform_for
 from wavesmith.surrogate.uncertainty import Process, Uncertainty
-from wavesmith.surrogate.validation import hold_out, splits_for, noise_modes
+from wavesmith.surrogate.validation import Split, hold_out, splits_for, noise_modes
 from wavesmith.waveform.modes import power
 
 
@@ -36,7 +36,7 @@ def fit_subsets(
 
 def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, settings: Settings) -> Model:
     everything = np.arange(len(training.points))
-    splits = splits_for(len(everything), slow_to_fit=settings.method in NETWORKS)
+    splits = splits_for(training.points, slow_to_fit=settings.method in NETWORKS)
     subsets = [everything] + [split.fitted for split in splits]
     waveforms: Waveforms
     if settings.method == "auto":
@@ -70,7 +70,9 @@ def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, se
         if derived
         else None,
         held_out=held_out,
-        uncertainty=_uncertainty(training, space, held_out, whole.processes, settings.method == "auto"),
+        uncertainty=_uncertainty(
+            training, space, splits, held_out, whole.processes, settings.method == "auto"
+        ),
         synthetic=catalog.synthetic,
         remarks=training.remarks,
         provenance=_provenance(catalog, training, settings),
@@ -84,17 +86,18 @@ def _among(by_mode: dict[Any, Any], training: TrainingSet) -> dict[Any, Any]:
 def _uncertainty(
     training: TrainingSet,
     space: ParameterSpace,
+    splits: Sequence[Split],
     held_out: HeldOut,
     processes: tuple[Process, ...],
     is_auto: bool,
 ) -> Uncertainty:
     # A process expects more of an error where it extrapolates; a plain average over neighbours does not.
     usable = ~held_out.extrapolated | is_auto | held_out.extrapolated.all()
-    mismatches = np.full(len(training.points), np.nan)
-    tested = np.array([training.names.index(name) for name in held_out.names])
-    mismatches[tested[usable]] = held_out.mismatches[training.dominant][usable]
+    mismatches = np.where(usable, held_out.mismatches[training.dominant], np.nan)
     powers = power(training.modes[training.dominant])
-    return Uncertainty.calibrated(space, training.points, processes, is_auto, mismatches, powers)
+    return Uncertainty.calibrated(
+        space, training.points, processes, is_auto, [split.tested for split in splits], mismatches, powers
+    )
 
 
 def derived_columns(fitted: Catalog, space: ParameterSpace) -> dict[str, RealArray]:

@@ -13,7 +13,7 @@ from wavesmith.surrogate.decoders import ConvolutionDecoder, DenseDecoder
 from wavesmith.surrogate.settings import Settings
 
 _HALVINGS = 7
-_COOLING_SHARE = 0.4  # of the steps
+_COOLING_SHARE, _FROZEN_SHARE = 0.5, 0.1  # of the epochs
 
 
 def train_autoencoder(
@@ -47,6 +47,9 @@ def autoencoder(samples: int, settings: Settings) -> tuple[nn.Sequential, nn.Seq
     decoder: list[nn.Module] = [nn.ConvTranspose1d(settings.latent_size, channels[-1], shortest)]
     for wide, narrow in pairwise([*reversed(channels), 2]):
         decoder += [nn.BatchNorm1d(wide), nn.ReLU(), nn.ConvTranspose1d(wide, narrow, 4, 2, 1)]
+    for layer in encoder + decoder:
+        if isinstance(layer, nn.Conv1d | nn.ConvTranspose1d):
+            nn.init.normal_(layer.weight, 0.0, 0.02)  # as is usual for this architecture
     return nn.Sequential(*encoder), nn.Sequential(*decoder)
 
 
@@ -92,9 +95,9 @@ def _train(
     )
     batches = -(-len(inputs) // settings.batch_size)
     for epoch in range(settings.epochs):
-        remaining = (settings.epochs - epoch) / (_COOLING_SHARE * settings.epochs)
-        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(remaining, 1.0)
-        if network.training and (remaining <= 1 or epoch == settings.epochs - 1):
+        remaining = 1 - epoch / settings.epochs
+        optimiser.param_groups[0]["lr"] = settings.learning_rate * min(remaining / _COOLING_SHARE, 1.0) ** 2
+        if network.training and (remaining <= _FROZEN_SHARE or epoch == settings.epochs - 1):
             torch.optim.swa_utils.update_bn([inputs], network)
             network.eval()
         for batch in torch.randperm(len(inputs)).tensor_split(batches):

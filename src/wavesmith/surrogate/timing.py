@@ -10,10 +10,11 @@ from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
 from wavesmith.waveform.merger import crest_time, gaussian_fit, inspiral_start, locate_merger
 from wavesmith.waveform.modes import Mode, circularity
-from wavesmith.waveform.sampling import STEP_M, even_grid
+from wavesmith.waveform.sampling import STEP_M, even_grid, resampled
 
 _AUDIBLE = 0.01  # of the peak: the default window holds all that is louder, and a margin
 _WIDEST_BRIDGE_M = 4.0
+_FINE_STEP_M = 0.1
 _MEMORY_STEP = 0.2  # of the peak: a strain that ends this high has no peak of its own
 
 
@@ -76,7 +77,12 @@ def measure_timings(runs: list[Run], dominant: Mode) -> tuple[list[Timing], bool
             peak = crest_time(times, amplitude, merger.time)
             clean = peak + inspiral_start(times - peak, row[kept])
         else:
-            peak, clean = gaussian_fit(times, amplitude, merger.time)[0], times[0]
+            # The modulus of a real mode has cusps, and on a coarse grid they make its centre jitter.
+            fine = even_grid(times[0], times[-1], _FINE_STEP_M)
+            peak, clean = (
+                gaussian_fit(fine, np.abs(resampled(grid, row[None], fine)[0]), merger.time)[0],
+                times[0],
+            )
         audible = times[amplitude > _AUDIBLE * amplitude.max()]
         moments = np.array([run.times[0], clean, audible[0], audible[-1], run.times[-1]])
         timings.append(Timing(peak, *(moments - peak).tolist()))

@@ -4,12 +4,13 @@ Its shape over parameter space is the variance of the Gaussian processes behind 
 the waveform's power there. Its size is calibrated on the nearest runs that were held out.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
-from wavesmith.arrays import RealArray
+from wavesmith.arrays import IndexArray, RealArray
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Kernel
 
@@ -54,15 +55,30 @@ class Uncertainty:
         nodes: RealArray,
         processes: tuple[Process, ...],
         follows_processes: bool,
+        tests: Sequence[IndexArray],
         mismatches: RealArray,
         powers: RealArray,
     ) -> "Uncertainty":
-        """`mismatches` and `powers` have one value for each node; NaN marks those not held out."""
-        tested = np.isfinite(mismatches)
-        self = cls(space, nodes, processes, follows_processes, nodes[tested], np.zeros(0))
-        left_out_variance = np.sum([1 / (whitener**2).sum(axis=0) for whitener in self.whiteners], axis=0)
-        expected = as_mismatch(left_out_variance, powers) if follows_processes else np.ones(len(nodes))
-        return replace(self, log_ratios=np.log(np.maximum(mismatches[tested], 1e-15) / expected[tested]))
+        """`tests` are the groups of nodes that were held out together, and `powers` the nodes' own.
+
+        `mismatches` are the outcomes, in the order of the nodes; NaN marks those to ignore.
+        """
+        tested = np.concatenate(tests)
+        order = np.argsort(tested, kind="stable")
+        usable = np.isfinite(mismatches)
+        self = cls(space, nodes, processes, follows_processes, nodes[tested[order]][usable], np.zeros(0))
+        expected = np.ones(len(tested))
+        if follows_processes:
+            # A group's covariance given the rest is the inverse of its block of the inverse covariance.
+            variances = [
+                np.sum(
+                    [(np.linalg.pinv(whitener[:, test]) ** 2).sum(axis=1) for whitener in self.whiteners],
+                    axis=0,
+                )
+                for test in tests
+            ]
+            expected = as_mismatch(np.concatenate(variances), powers[tested])[order]
+        return replace(self, log_ratios=np.log(np.maximum(mismatches, 1e-15) / expected)[usable])
 
     @cached_property
     def whiteners(self) -> list[RealArray]:

@@ -7,7 +7,7 @@ import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.errors import InputError
-from wavesmith.surrogate.conditioning import TrainingSet
+from wavesmith.surrogate.conditioning import TrainingSet, rises_at_merger
 from wavesmith.surrogate.model import HeldOut, Waveforms
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.waveform.modes import Mode, power
@@ -29,14 +29,33 @@ def interleaved_splits(runs: IndexArray, folds: int) -> list[Split]:
     return [Split(np.delete(runs, np.s_[fold::folds]), runs[fold::folds]) for fold in range(folds)]
 
 
-def splits_for(count: int, slow_to_fit: bool = False) -> list[Split]:
+def splits_for(points: RealArray, slow_to_fit: bool = False) -> list[Split]:
     """Every run in turn where they are few; then tenths; and a sample where each fit is dear."""
+    count = len(points)
     runs = np.arange(count)
     if slow_to_fit:
         return interleaved_splits(runs, 5)[min(2, count - 2) :][:1]
+    if lines := _grid_lines(points):
+        return lines[:: -(-len(lines) // (12 if count <= 150 else 3))]
     if count > 150:
         return interleaved_splits(runs, 10)[3::4]
     return interleaved_splits(runs, count if count <= 30 else 10)
+
+
+def _grid_lines(points: RealArray) -> list[Split]:
+    """On a grid, a run left out alone is pinned by the lines through it, and says little about the cells.
+
+    So whole inner lines are left out. Returns nothing for scattered runs.
+    """
+    splits = []
+    for values in points.T:
+        levels, level_of_run = np.unique(np.round(values / np.ptp(values), 4), return_inverse=True)
+        if len(levels) <= len(points) / 3:
+            splits += [
+                Split(np.flatnonzero(level_of_run != level), np.flatnonzero(level_of_run == level))
+                for level in range(1, len(levels) - 1)
+            ]
+    return splits
 
 
 def hold_out(
@@ -44,7 +63,7 @@ def hold_out(
 ) -> HeldOut:
     """Test each of `fits` on the runs that its split kept from it."""
     tested = np.concatenate([split.tested for split in splits])
-    order = np.argsort(tested)
+    order = np.argsort(tested, kind="stable")
     tested = tested[order]
     predictions = [fit(training.points[split.tested]) for split, fit in zip(splits, fits, strict=True)]
     predicted = {mode: np.concatenate([each[mode] for each in predictions])[order] for mode in training.modes}
@@ -75,16 +94,12 @@ def noise_modes(training: TrainingSet, held_out: HeldOut) -> set[Mode]:
     """Weak modes that do not rise at the merger, and that other runs say nothing about."""
     sample = [np.flatnonzero((training.points == point).all(axis=1))[0] for point in held_out.residual_points]
     dominant_power = power(training.modes[training.dominant][sample]).sum()
-    noise = set()
-    for mode, rows in training.modes.items():
-        profile = power(rows[sample].T)
-        weak, flat = (
-            profile.sum() < 0.01 * dominant_power,
-            profile[np.abs(training.times) < 20].mean() < 3 * profile.mean(),
-        )
-        if weak and flat and power(held_out.residuals[mode]).sum() > 0.8 * profile.sum():
-            noise.add(mode)
-    return noise
+    return {
+        mode
+        for mode, rows in training.modes.items()
+        if power(rows[sample]).sum() < min(0.01 * dominant_power, power(held_out.residuals[mode]).sum() / 0.8)
+        and rises_at_merger(training.times, rows).mean() < 0.5
+    }
 
 
 def _extrapolated(space: ParameterSpace, points: RealArray, split: Split) -> BoolArray:

@@ -1,0 +1,68 @@
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy.interpolate import make_interp_spline
+from scipy.special import erf
+
+from wavesmith.waveform.fourier import Transform
+from wavesmith.waveform.merger import crest_time, gaussian_fit, locate_merger
+from wavesmith.waveform.splines import spline_coefficients
+
+TIMES = np.arange(-200, 150, 0.5)
+MF = np.linspace(0.002, 0.2, 97)
+
+
+def strain_spectrum(times, quantity, mode, series):
+    transform = Transform(times, quantity, 20.0)
+    return transform.spectra(transform.prepared(mode, series)[None]).strain(MF)[:, 0]
+
+
+@given(st.floats(-20, 20), st.floats(4, 12), st.sampled_from([0.0, 0.17]))
+def test_strain_and_psi4_give_the_analytic_spectrum(centre, width, grid_offset):
+    times = TIMES + grid_offset
+    x = (times - centre) / width
+    expected = width * np.sqrt(2 * np.pi) * np.exp(-2 * (np.pi * MF * width) ** 2 - 2j * np.pi * MF * centre)
+    bell = np.exp(-(x**2) / 2)
+    for quantity, series in (("strain", bell), ("psi4", (x**2 - 1) * bell / width**2)):
+        np.testing.assert_allclose(
+            strain_spectrum(times, quantity, (2, 2), series), expected, atol=1e-4 * width
+        )
+
+
+def test_a_memory_step_does_not_ring():
+    step = 3 + 0.5 * erf(TIMES / (8 * np.sqrt(2)))  # on an offset, as memory from the inspiral leaves it
+    expected = np.exp(-2 * (np.pi * MF * 8) ** 2) / (2j * np.pi * MF)
+    np.testing.assert_allclose(strain_spectrum(TIMES, "strain", (2, 0), step), expected, rtol=1e-4, atol=1e-7)
+
+
+def test_spline_coefficients_are_scipys_not_a_knot():
+    samples = np.random.default_rng(0).standard_normal((3, 9))
+    c = spline_coefficients(samples, axis=1)
+    middles = (c[:, :-3] + 23 * c[:, 1:-2] + 23 * c[:, 2:-1] + c[:, 3:]) / 48
+    np.testing.assert_allclose(middles, make_interp_spline(np.arange(9), samples, axis=1)(np.arange(8) + 0.5))
+
+
+@given(st.floats(-30, 30), st.floats(8, 30), st.floats(1e-6, 1))
+def test_the_gaussian_fit_finds_a_gaussian(centre, width, height):
+    amplitude = height * np.exp(-(((TIMES - centre) / width) ** 2))
+    assert gaussian_fit(TIMES, amplitude, centre + 5) == pytest.approx(
+        (centre, height, width), rel=1e-6, abs=1e-7
+    )
+    assert crest_time(TIMES, amplitude, centre + 5) == pytest.approx(centre, abs=1e-3)
+
+
+def test_the_gaussian_centre_moves_smoothly_where_the_maximum_jumps():
+    twins = [
+        np.exp(-(((TIMES + 9) / 9) ** 2)) + ratio * np.exp(-(((TIMES - 9) / 9) ** 2))
+        for ratio in (0.99, 1.01)
+    ]
+    assert np.ptp([TIMES[each.argmax()] for each in twins]) > 15
+    assert np.ptp([gaussian_fit(TIMES, each, 0.0)[0] for each in twins]) < 0.5
+
+
+def test_junk_louder_than_the_merger_is_not_taken_for_it():
+    junk, merger = 4 * np.exp(-(((TIMES + 180) / 6) ** 2)), np.exp(-((TIMES / 15) ** 2) - 0.4j * TIMES)
+    found = locate_merger(TIMES, junk + merger + 1e-4)
+    assert found.time == pytest.approx(0, abs=2)
+    assert -165 < found.quiet_time < -60
