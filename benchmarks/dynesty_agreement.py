@@ -50,10 +50,12 @@ def main(folder):
         print_method="interval-60",
     )
     print(
-        f"wavesmith: ln B = {ours.log_bayes_factor:.2f} +/- {ours.log_bayes_factor_error:.2f} in {our_seconds:.1f} s"
+        "wavesmith: "
+        f"ln B = {ours.log_bayes_factor:.2f} +/- {ours.log_bayes_factor_error:.2f} in {our_seconds:.1f} s"
     )
     print(
-        f"Dynesty: ln B = {theirs.log_bayes_factor:.2f} +/- {theirs.log_evidence_err:.2f}, {len(theirs.posterior)} "
+        f"Dynesty: ln B = {theirs.log_bayes_factor:.2f} +/- {theirs.log_evidence_err:.2f}, "
+        f"{len(theirs.posterior)} "
         f"samples from {theirs.num_likelihood_evaluations} calls in {theirs.sampling_time}"
     )
     for name in priors:

@@ -13,13 +13,13 @@ from typing import Any
 from wavesmith import __version__
 from wavesmith.errors import InputError
 
-# How wavesmith's pages, JSON files and models name their maker, within their first bytes.
-_SIGNATURES = (b'<meta name="generator" content="wavesmith', b'"wavesmith_version":', b"wavesmith model\n")
 REPORT_NAME, SUMMARY_NAME = "report.html", "summary.json"
-MODEL_SIGNATURE = _SIGNATURES[-1]
+# How wavesmith's files name their maker within their first bytes. Any other suffix is a model's.
+MODEL_SIGNATURE = b"wavesmith model\n"
+_SIGNATURES = {".html": b'<meta name="generator" content="wavesmith', ".json": b'"wavesmith_version":'}
 
 
-def check_replaceable(path: Path) -> None:
+def check_replaceable(path: Path, signature: bytes | None = None) -> None:
     """Refuse a path that holds something of the user's. Call it before long work, to fail early."""
     try:
         if not path.exists():
@@ -31,8 +31,16 @@ def check_replaceable(path: Path) -> None:
             head = file.read(512)
     except OSError as error:
         raise _cannot_write(path, error) from error
-    if not any(signature in head for signature in _SIGNATURES):
-        raise InputError(f"{path}: exists, and wavesmith did not write it. Choose another output path.")
+    if (signature or _SIGNATURES.get(path.suffix, MODEL_SIGNATURE)) not in head:
+        ours = any(each in head for each in (MODEL_SIGNATURE, *_SIGNATURES.values()))
+        cause = "holds another kind of output" if ours else "wavesmith did not write it"
+        raise InputError(f"{path}: exists, and {cause}. Choose another output path.")
+
+
+def check_output_folder(folder: Path, kind: str) -> None:
+    """Refuse a folder whose summary or page is not an earlier one of this `kind`."""
+    check_replaceable(folder / SUMMARY_NAME, f'"kind": "{kind}"'.encode())
+    check_replaceable(folder / REPORT_NAME)
 
 
 @contextmanager

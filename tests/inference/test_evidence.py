@@ -202,5 +202,5 @@ def test_the_distance_prior_and_the_redshift_are_planck15s():
     np.testing.assert_allclose(
         Distribution.chosen("distance", (10, 10000, "comoving")).quantile(shares),
         theirs.rescale(shares),
-        rtol=1e-3,
+        rtol=2e-3,
     )

@@ -51,7 +51,7 @@ def test_agrees_with_bilby_on_gw190521(request, name, gw190521):
     from wavesmith.detector_files.strain import read_strain
 
     model = request.getfixturevalue(name)
-    result = ws.infer(model, **gw190521)
+    result = ws.infer(model, **gw190521, mass=(150, 400))
     strain = {name: read_strain(file, name) for name, file in gw190521["strain"].items()}
     psd = {name: read_psd(file, name) for name, file in gw190521["psd"].items()}
     assert worst_difference(bilby_likelihood(model, result, strain, psd), result) < 0.05

@@ -31,10 +31,11 @@ def approximant_catalog(
         spin or DEFAULT_SPIN,
     )
     if not (
-        1 <= least_ratio <= most_ratio <= 20 and -0.99 <= least_spin <= most_spin <= 0.99 and -2e4 <= start_m
+        1 <= least_ratio <= most_ratio <= 20 and -0.99 <= least_spin <= most_spin <= 0.99 and start_m >= -2e4
     ):
         raise InputError(
-            "--mass-ratio must rise within 1 to 20, --spin within -0.99 to 0.99, and --window start after -20000."
+            "--mass-ratio must rise within 1 to 20, --spin within -0.99 to 0.99, "
+            "and --window start after -20000."
         )
     announce(f"Generating waveforms with {approximant}")
     varying = np.array([least_ratio < most_ratio, least_spin < most_spin])
@@ -59,7 +60,7 @@ def approximant_run(
     lighter = _NOMINAL_MASS / (1 + mass_ratio)
     symmetric_ratio = mass_ratio / (1 + mass_ratio) ** 2
     # The Newtonian frequency at a time before merger, with a margin for what spins and higher orders change.
-    start_mf = (5 / (symmetric_ratio * (300 - 1.6 * start_m))) ** 0.375 / (8 * np.pi)
+    start_mf = (5 / (symmetric_ratio * (2500 - 2.5 * start_m))) ** 0.375 / (8 * np.pi)
     start_hz = start_mf / (_NOMINAL_MASS * SOLAR_MASS_S)
     masses_kg = (_NOMINAL_MASS - lighter) * lal.MSUN_SI, lighter * lal.MSUN_SI
     level = lal.GetDebugLevel()

@@ -55,10 +55,10 @@ def build(
 ) -> None:
     """Audit a catalog, fit a surrogate to it, and measure the fit on runs left out."""
     from wavesmith.cli.describe_model import print_model
-    from wavesmith.storage import check_replaceable
+    from wavesmith.storage import MODEL_SIGNATURE, check_replaceable
     from wavesmith.workflows.building import build as build_model
 
-    check_replaceable(output)
+    check_replaceable(output, MODEL_SIGNATURE)
     periods = options.named_values("--periodic", periodic, "relative_phase=6.2832")
     settings = {
         "basis_size": basis_size,

@@ -22,8 +22,10 @@ def _print_inference(summary: Mapping[str, Any]) -> None:
     settings = summary["settings"]
     print(evidence_sentence(summary))
     print(
-        f"{' '.join(settings['detectors'])}, {settings['duration']:g} s, {settings['f_min']:g} to {settings['f_max']:g} Hz; "
-        f"masses of {settings['mass'][0]:g} to {settings['mass'][1]:g}; {summary['effective_samples']} effective samples."
+        f"{' '.join(settings['detectors'])}, {settings['duration']:g} s, "
+        f"{settings['f_min']:g} to {settings['f_max']:g} Hz; "
+        f"masses of {settings['mass'][0]:g} to {settings['mass'][1]:g}; "
+        f"{summary['effective_samples']} effective samples."
     )
     rows = [
         (name, plain_interval(each))
@@ -61,7 +63,8 @@ def _print_campaign(summary: Mapping[str, Any]) -> None:
 
 def _print_comparison(summary: Mapping[str, Any]) -> None:
     print(
-        f"Mismatch on the interior ones of {len(summary['test_runs'])} test runs, after fitting {len(summary['training_runs'])}:"
+        f"Mismatch on the interior ones of {len(summary['test_runs'])} test runs, "
+        f"after fitting {len(summary['training_runs'])}:"
     )
     rows = [
         (method, mode, f"{figures['median']:.1e}", f"{figures['worst']:.1e}")

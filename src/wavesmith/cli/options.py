@@ -54,7 +54,7 @@ def named_values(option: str, texts: list[str] | None, example: str) -> dict[str
 def named_files(option: str, texts: list[str] | None) -> dict[str, Path] | None:
     # The shell does not expand a tilde after an equals sign.
     values = named_values(option, texts, "H1=FILE")
-    return values and {name: Path(value).expanduser() for name, value in values.items()} or None
+    return None if values is None else {name: Path(value).expanduser() for name, value in values.items()}
 
 
 def number(option: str, text: str) -> float:

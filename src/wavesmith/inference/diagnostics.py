@@ -39,13 +39,15 @@ def edge_remarks(samples: Mapping[str, RealArray], prior: Prior, trigger_gps: fl
             ),
         )
         for side, edge, share, expected in ends:
-            # A Gaussian 1.5 deviations from the edge has 4% there; a posterior that is its prior does not lean.
+            # A Gaussian 1.5 deviations from the edge has 4% there. The prior itself does not lean.
             if share > max(0.04, 1.5 * expected):
                 yield f"The posterior of {name} leans on the {side} edge of its prior, {edge:.12g}."
     if len(prior.space.facets):
         points = np.column_stack([samples[name] for name in prior.space.names])
-        share, expected = (np.mean(prior.space.depth(each) < 0.02) for each in (points, prior.sample_points))
-        if share > max(0.15, 2 * expected):
+        near, usual = (
+            float(np.mean(prior.space.depth(each) < 0.02)) for each in (points, prior.sample_points)
+        )
+        if near > max(0.15, 2 * usual):
             yield f"The posterior of {', '.join(prior.space.names)} leans on the edge of the runs' hull."
 
 
@@ -57,11 +59,15 @@ def band_remarks(source: Source, outcome: Outcome, asked_hz: float) -> Iterator[
     if lightest is not None and trusted_above_hz(source, lightest) > used_hz:
         yield (
             f"The band starts at {used_hz:g} Hz, as given, but {trusted}, which is "
-            f"{trusted_above_hz(source, lightest):.1f} Hz at {lightest:.0f} solar masses. The result may be biased."
+            f"{trusted_above_hz(source, lightest):.1f} Hz at {lightest:.0f} solar masses. "
+            "The result may be biased."
         )
     for name, excess in excess_power(outcome.network).items():
         if excess > 2:
-            yield f"{name} holds {excess:.1f} times the power that its PSD says, so the intervals are too narrow."
+            yield (
+                f"{name} holds {excess:.1f} times the power that its PSD says, "
+                "so the intervals are too narrow."
+            )
 
 
 def surrogate_accuracy(model: Model, outcome: Outcome) -> dict[str, Any]:
@@ -93,6 +99,6 @@ def surrogate_accuracy(model: Model, outcome: Outcome) -> dict[str, Any]:
     return {
         "residual_snr": snr,
         "accurate_enough": snr < 1,
-        "message": f"The surrogate {verdict} for this signal: its held-out residuals have an SNR of {snr:.2g}, "
-        f"where under 1 cannot be seen. This leaves out {_NOT_JUDGED}.",
+        "message": f"The surrogate {verdict} for this signal: its held-out residuals have an SNR of "
+        f"{snr:.2g}, where under 1 cannot be seen. This leaves out {_NOT_JUDGED}.",
     }

@@ -1,4 +1,4 @@
-"""The likelihood written out plainly, from the model's polarisations: the standard that the tables must meet."""
+"""The likelihood written out plainly, from the model's polarisations: the tables' standard."""
 
 from collections.abc import Mapping
 

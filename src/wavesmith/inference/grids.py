@@ -62,7 +62,8 @@ def turning_rates(
     step = 2e-3
     probes = form.examples[-4:].reshape(-1, form.size).T
     whitener = np.linalg.norm(network.whitener, axis=0)
-    by_mass, by_time = [], []
+    by_mass: list[float] = []
+    by_time: list[float] = []
     for mass in masses:
         nearby = [
             form.at_mass(network.frequencies_hz, mass * np.exp(step * shift)) for shift in range(order + 1)

@@ -1,8 +1,9 @@
 """The compiled likelihood.
 
-A detector sees `h = Re sum_n C_n exp(i m_n a) h_n / D`, where n runs over the fitted modes, `a = pi/2 - phase`
-and `C_n` holds the antenna pattern and the harmonics of the mode and its partner. So `<d|h>` and `<h|h>` are
-short Fourier series in `a`, and the phase is marginalised for any mix of m by summing them on a grid.
+A detector sees `h = Re sum_n C_n exp(i m_n a) h_n / D`, where n runs over the fitted modes,
+`a = pi/2 - phase`, and `C_n` holds the antenna pattern and the harmonics of the mode and its partner. So
+`<d|h>` and `<h|h>` are short Fourier series in `a`, and the phase is marginalised for any mix of m by
+summing them on a grid.
 
 The grid has a random offset, and the distance is integrated by two weighted draws. Both estimates are
 unbiased however coarse they are, which is all that importance sampling needs.
@@ -48,7 +49,7 @@ def _interpolate_coefficients(tables: Arrays, position: RealArray, alpha: RealAr
 def _mode_products(
     tables: Arrays, mass_position: float, alpha: RealArray, rows: RealArray, products: ComplexArray
 ) -> None:
-    """`products[d, n, k]` holds `<h_n|h_k>` and `<h_n|conj h_k>` for k >= n, with the real product extended linearly."""
+    """`products[d, n, k]` gets `<h_n|h_k>` and `<h_n|conj h_k>` for k >= n, bilinear in the two modes."""
     table, blocks = tables.with_itself, tables.blocks
     i, weights = _cell(mass_position, len(table))
     w0, w1, w2, w3 = (
@@ -105,7 +106,7 @@ def _phase_series(
     scratch: ComplexArray,
     series: ComplexArray,
 ) -> float:
-    """Fill `series` with the Fourier terms in `a` of `<d|h>` and `<h|h>` at 1 Mpc; return the geocentre's time.
+    """Fill `series` with the terms in `a` of `<d|h>` and `<h|h>` at 1 Mpc; return the geocentre's time.
 
     `view` holds the arrival time at the reference detector, the sky's polar cosine and azimuth, the
     cosine of the inclination, and the polarisation angle.

@@ -121,7 +121,7 @@ class LinearForm:
         return np.vstack(thread_map(project, self.source.batches(points))).reshape(len(points), 2, self.size)
 
     def at_mass(self, frequencies_hz: RealArray, total_mass: float, factor: float = 1.0) -> ComplexArray:
-        """The basis as strain at `REFERENCE_MPC`: a column each, and a row for each frequency that it reaches."""
+        """The basis as strain at `REFERENCE_MPC`: columns, over the frequencies that it reaches."""
         mf = frequencies_hz * (total_mass * SOLAR_MASS_S)
         scale = total_mass**2 * SOLAR_MASS_S * SOLAR_MASS_MPC / REFERENCE_MPC
         return self.spectra.strain(mf[: np.searchsorted(mf, self.highest_mf)], scale * factor)

@@ -74,7 +74,8 @@ class Observation:
         triggers = triggers[(triggers > first + 0.01) & (triggers < last - 0.01)]
         if not 0 < count <= len(triggers):
             raise InputError(
-                f"The strain has room for {len(triggers)} off-source times, not {count}. Ask for fewer, or give more strain."
+                f"The strain has room for {len(triggers)} off-source times, not {count}. Ask for fewer, "
+                "or give more strain."
             )
         networks = []
         for gps in triggers[np.linspace(0, len(triggers) - 1, count).round().astype(int)].tolist():

@@ -56,7 +56,7 @@ class Correlator:
         basis = self.form.at_mass(self.network.frequencies_hz, total_mass, 1 / self.unit)
         first = min(int(np.searchsorted(self.network.frequencies_hz, lowest_hz)), len(basis))
         columns = slice(2 * first, 2 * len(basis))
-        parts = np.empty((len(basis) - first, 2, self.form.size), np.float32)
+        parts: RealArray = np.empty((len(basis) - first, 2, self.form.size), np.float32)
         parts[:, 0], parts[:, 1] = basis[first:].real, basis[first:].imag
         parts = parts.reshape(-1, self.form.size)
         with_data = (self.shifted_data[:, columns] @ parts).reshape(len(self.weights), -1, self.form.size)

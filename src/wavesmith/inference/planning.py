@@ -47,7 +47,8 @@ def short_segment_remarks(
     if needed_s < segment.before_trigger_s - segment.roll_off_s:
         return []
     return [
-        f"The segment of {segment.duration_s:g} s, as given, tapers the start of a signal that lasts {needed_s:.1f} s."
+        f"The segment of {segment.duration_s:g} s, as given, "
+        f"tapers the start of a signal that lasts {needed_s:.1f} s."
     ]
 
 

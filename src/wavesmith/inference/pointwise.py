@@ -35,7 +35,9 @@ class PointLikelihood:
         prior, frame = self.tables.prior, self.tables.frame
         mass, offset_s = sample["total_mass"], sample["geocent_time"] - frame.trigger_gps
         position = (
-            [float(self.tables.masses.position(mass))] if prior.mass.lower <= mass <= prior.mass.upper else []
+            [float(self.tables.masses.position(np.asarray(mass)))]
+            if prior.mass.lower <= mass <= prior.mass.upper
+            else []
         )
         for name, each, nodes in zip(
             prior.space.names, prior.parameters, self.tables.arrays.node_counts, strict=True

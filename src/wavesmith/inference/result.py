@@ -14,7 +14,14 @@ from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.errors import InputError
 from wavesmith.inference.cosmology import redshift
 from wavesmith.inference.network import Network
-from wavesmith.storage import REPORT_NAME, SUMMARY_NAME, check_replaceable, json_text, write_files
+from wavesmith.storage import (
+    REPORT_NAME,
+    SUMMARY_NAME,
+    check_output_folder,
+    check_replaceable,
+    json_text,
+    write_files,
+)
 from wavesmith.surrogate.model import MASS_PRODUCT
 from wavesmith.waveform.units import BOSON_MASS_EV
 
@@ -71,9 +78,10 @@ class Result:
 
 def check_result_folder(folder: Path) -> None:
     """Refuse a folder in which saving would replace anything but an earlier result."""
-    earlier_result = (folder / SUMMARY_NAME).exists()
-    for name in (SUMMARY_NAME, REPORT_NAME, *(() if earlier_result else (POSTERIOR_NAME, DATA_NAME))):
-        check_replaceable(folder / name)
+    check_output_folder(folder, "inference")
+    if not (folder / SUMMARY_NAME).exists():
+        for name in (POSTERIOR_NAME, DATA_NAME):
+            check_replaceable(folder / name)
 
 
 def read_summary(folder: Path) -> dict[str, Any]:
@@ -87,7 +95,8 @@ def read_summary(folder: Path) -> dict[str, Any]:
         ) from error
     if version != FORMAT_VERSION:
         raise InputError(
-            f"{file}: has format version {version}, and this wavesmith reads version {FORMAT_VERSION}. Upgrade wavesmith."
+            f"{file}: has format version {version}, and this wavesmith reads version {FORMAT_VERSION}. "
+            "Upgrade wavesmith."
         )
     return summary
 

@@ -196,7 +196,7 @@ class Sampler:
     def _chunk(self, random: np.random.Generator, one_per_group: bool) -> Draws:
         target, groups = self.target, _CHUNK // self.target.members
         points = self.proposal.draw(random, groups, target.members, target.shared)
-        inside = (np.abs(points - 0.5) < 0.5).all(axis=2)
+        inside: BoolArray = np.all(np.abs(points - 0.5) < 0.5, axis=2)
         points, inside = points[inside.any(axis=1)], inside[inside.any(axis=1)]
         log_likelihoods, details = target.evaluate(points, inside, random)
         kept = inside & (log_likelihoods > -np.inf)

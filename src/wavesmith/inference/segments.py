@@ -71,8 +71,12 @@ def condition_network(
 
 
 def excess_power(network: Network) -> dict[str, float]:
-    """The whitened power in each detector's typical bin: about 1 where the PSD describes the data."""
-    typical = np.median(np.abs(network.whitened) ** 2, axis=1) / (2 * np.log(2))
+    """The typical whitened power in each detector: about 1 where the PSD describes the data.
+
+    A loud signal fills its band but not the segment, and a line the reverse, so the lesser median counts.
+    """
+    views = (network.whitened, np.fft.ifft(network.whitened, norm="ortho"))
+    typical = np.min([np.median(np.abs(view) ** 2, axis=1) for view in views], axis=0) / (2 * np.log(2))
     return dict(zip(network.detectors, typical.tolist(), strict=True))
 
 
@@ -135,7 +139,8 @@ def transformed(
         end_gps = strain.start_gps + len(strain.samples) / strain.rate_hz
         raise InputError(
             f"{name}: the strain runs from GPS {strain.start_gps:.1f} to {end_gps:.1f}, but the trigger at "
-            f"{trigger_gps:.1f} needs {segment.before_trigger_s:g} s before it and {segment.after_trigger_s:g} s "
+            f"{trigger_gps:.1f} needs {segment.before_trigger_s:g} s before it and "
+            f"{segment.after_trigger_s:g} s "
             "after. Check --time, or shorten --duration."
         )
     samples = strain.samples[first : first + len(window)]
@@ -172,7 +177,8 @@ def _own_psd(name: str, strain: Strain, trigger_gps: float, segment: Segment) ->
     spans = [(start, stop) for start, stop in spans if stop - start >= len(window)]
     if sum(stop - start for start, stop in spans) < 2.5 * len(window):
         raise InputError(
-            f"{name}: too little strain lies outside the analysed {segment.duration_s:g} s to estimate a PSD. "
+            f"{name}: "
+            f"too little strain lies outside the analysed {segment.duration_s:g} s to estimate a PSD. "
             f"Give --psd {name}=FILE, or {3.5 * segment.duration_s:g} s of strain or more."
         )
     for start, stop in spans:
@@ -184,7 +190,7 @@ def _check_sound(
     name: str, strain: Strain, start: int, stop: int, where: str, zeros_allowed: bool = False
 ) -> None:
     samples = strain.samples[start:stop]
-    faults = [("not finite", ~np.isfinite(samples), 1)]
+    faults = [("not finite", ~np.isfinite(samples), 1.0)]
     if not zeros_allowed:
         faults.append(("zero", samples == 0, _LONGEST_ZEROS_S * strain.rate_hz))
     for fault, flagged, shortest in faults:

@@ -108,9 +108,9 @@ class Posterior:
         views, frame = self._views(shares), self.tables.frame
         delays = frame.delays_s(views[:, 1], views[:, 2])
         arrivals = views[:, :1] + delays - delays[:, [frame.reference]]
-        return fit_to_weights(
-            shares, scan.log_likelihood(self._intrinsic(shares)[0], arrivals), random, most=12
-        )
+        # The coarse grid can lose a tenth of ln L, so the scan must not choose between peaks that close.
+        softened = scan.log_likelihood(self._intrinsic(shares)[0], arrivals) / (1 + 0.05 * scan.bound.max())
+        return fit_to_weights(shares, softened, random, most=12)
 
     def share_at_edges(self, points: RealArray, weights: RealArray) -> RealArray:
         """The weight within 2% of each side of the region: (mass or time, lower or upper)."""

@@ -1,4 +1,4 @@
-"""Bilby: a waveform generator, matching priors, the fast likelihood, and result files. Needs the `bilby` extra."""
+"""Bilby: a waveform generator, matching priors, the fast likelihood, and result files."""
 
 from pathlib import Path
 from typing import Any
@@ -75,7 +75,7 @@ def waveform_generator(
     start_time: float = 0.0,
     minimum_frequency: float = 0.0,
 ) -> WaveformGenerator:
-    """Below `minimum_frequency`, in Hz, the strain is zero. Keep the band above the model's trusted frequency."""
+    """The strain is zero below `minimum_frequency` (Hz). Keep the band where the model is trusted."""
     return WaveformGenerator(
         duration, sampling_frequency, start_time, {"model": model, "minimum_frequency": minimum_frequency}
     )

@@ -48,14 +48,16 @@ def write_report(
         ),
         (
             _folds(summary),
-            f"Each run's mismatch in {mode} when it was held out: dots by fold, crosses for the test (figure 4).",
+            f"Each run's mismatch in {mode} when it was held out: dots by fold, "
+            "crosses for the test (figure 4).",
         ),
     ]
     if any("sweep" in study for study in methods.values()):
         figures.append(
             (
                 _sweeps(methods),
-                f"Mean cross-validated mismatch of {mode}, on interior training runs (figures 5, 6, 9 and 10).",
+                f"Mean cross-validated mismatch of {mode}, on interior training runs (figures 5, 6, "
+                "9 and 10).",
             )
         )
     if "autoencoder" in methods:

@@ -9,7 +9,10 @@ def evidence_sentence(summary: Mapping[str, Any]) -> str:
     verdict = "The data favour a signal of this model over Gaussian noise"
     if value < 5:
         verdict = "The data do not clearly favour a signal of this model over Gaussian noise"
-    return f"{verdict}: ln B = {value:.2f} +/- {summary['log_bayes_factor_error']:.2f}, with a best SNR of {summary['best_snr']:.2f}."
+    return (
+        f"{verdict}: ln B = {value:.2f} +/- {summary['log_bayes_factor_error']:.2f}, "
+        f"with a best SNR of {summary['best_snr']:.2f}."
+    )
 
 
 def inference_notes(summary: Mapping[str, Any]) -> list[str]:
@@ -19,7 +22,8 @@ def inference_notes(summary: Mapping[str, Any]) -> list[str]:
     if values := sorted(each["log_bayes_factor"] for each in summary.get("off_source", [])):
         louder = sum(value >= summary["log_bayes_factor"] for value in values)
         notes.append(
-            f"On {len(values)} stretches without the event, ln B ran from {values[0]:.2f} to {values[-1]:.2f}; {louder} reached the event's."
+            f"On {len(values)} stretches without the event, "
+            f"ln B ran from {values[0]:.2f} to {values[-1]:.2f}; {louder} reached the event's."
         )
     return notes
 

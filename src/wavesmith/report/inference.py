@@ -28,7 +28,7 @@ def write_report(
     other: Result | None = None,
     truth: Mapping[str, float] | None = None,
 ) -> Path:
-    """`signals` are the detectors' strain at some samples; `other` is a result on the same data to lay over."""
+    """`signals` are the strain at some samples; `other` is a result on the same data, to lay over."""
     summary, posterior = result.summary, result.posterior
     synthetic = result.synthetic or (other is not None and other.synthetic)
     own = [name for name in result.settings["priors"] if name not in ("total_mass", "luminosity_distance")]

@@ -62,7 +62,7 @@ def unit_power(value: float) -> int:
 
 
 def rounded(interval: Mapping[str, float]) -> tuple[str, str, str, int]:
-    """The median, the distances up and down, and the power of ten: two digits of the interval's half width."""
+    """The median, the distances up and down, and the power of ten; to two digits of the half width."""
     power = unit_power(max(abs(value) for value in interval.values()))
     median, lower, upper = (interval[key] / 10.0**power for key in ("median", "lower", "upper"))
     digits = (

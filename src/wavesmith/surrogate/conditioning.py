@@ -29,7 +29,7 @@ from wavesmith.waveform.modes import (
     rotated,
 )
 from wavesmith.waveform.overlap import mismatch
-from wavesmith.waveform.sampling import even_grid
+from wavesmith.waveform.sampling import even_grid, resampled
 
 # Shares of the dominant mode's power.
 _NEGLIGIBLE = 1e-6
@@ -47,6 +47,7 @@ class TrainingSet:
 
     names: tuple[str, ...]
     points: RealArray  # one row for each run, one column for each parameter
+    peaks: RealArray  # where t = 0 lies on each run's own axis
     times: RealArray
     modes: dict[Mode, ComplexArray]
     quantity: Quantity
@@ -59,12 +60,21 @@ class TrainingSet:
             self,
             names=tuple(self.names[run] for run in runs),
             points=self.points[runs],
+            peaks=self.peaks[runs],
             modes={mode: rows[runs] for mode, rows in self.modes.items()},
         )
 
     def rotated(self, angles_rad: RealArray) -> "TrainingSet":
         return replace(
             self, modes={mode: rotated(mode, rows, angles_rad) for mode, rows in self.modes.items()}
+        )
+
+    def centred_on(self, peaks: RealArray) -> "TrainingSet":
+        times = self.times + (peaks - self.peaks)[:, None]
+        return replace(
+            self,
+            peaks=peaks,
+            modes={mode: resampled(self.times, rows, times) for mode, rows in self.modes.items()},
         )
 
     def only(self, mode: Mode) -> "TrainingSet":
@@ -110,6 +120,7 @@ def condition(
     training = TrainingSet(
         names=tuple(run.name for run in runs),
         points=np.array([[run.parameters[name] for name in parameters] for run in runs], dtype=float),
+        peaks=np.array([timing.peak for timing in timings]),
         times=times,
         modes=dict(zip(signed, values, strict=True)),
         quantity=runs[0].quantity,

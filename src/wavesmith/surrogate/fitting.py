@@ -22,7 +22,7 @@ from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.trust import lowest_trusted_mf, transform_for
 from wavesmith.surrogate.uncertainty import Process, Uncertainty
-from wavesmith.surrogate.validation import Split, hold_out, splits_for, noise_modes
+from wavesmith.surrogate.validation import Split, hold_out, noise_modes, splits_for
 from wavesmith.waveform.modes import power
 
 
@@ -114,7 +114,7 @@ def _provenance(catalog: Catalog, training: TrainingSet, settings: Settings) -> 
     digest = hashlib.sha256()
     for run in sorted(catalog, key=lambda run: run.name):
         for series in (run.times, run.modes[run.dominant_mode]):
-            digest.update(np.ascontiguousarray(series))
+            digest.update(series.tobytes())
     return {
         "wavesmith_version": __version__,
         "built_utc": datetime.now(UTC).isoformat(timespec="seconds"),

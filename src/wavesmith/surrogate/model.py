@@ -86,7 +86,7 @@ class Source:
     def derived(self, /, **parameters: ArrayLike) -> dict[str, RealArray]:
         """The catalog's other columns, interpolated over the parameters."""
         points, shape = self.space.checked(parameters)
-        columns = self.derived_values(points).T if self.derived_values else []
+        columns: RealArray = self.derived_values(points).T if self.derived_values else np.empty(0)
         return {
             name: values.reshape(shape)[()] for name, values in zip(self.derived_names, columns, strict=True)
         }

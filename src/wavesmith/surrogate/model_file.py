@@ -42,7 +42,7 @@ _PARTS: dict[str, type] = {
 
 
 def save_model(model: Model, path: Path) -> None:
-    check_replaceable(path)
+    check_replaceable(path, MODEL_SIGNATURE)
     layout, arrays = _flattened(model)
     # Built in memory: HDF5 does not survive a full disk gracefully, while a plain write just fails.
     image = io.BytesIO()
@@ -115,7 +115,7 @@ def _read_arrays(file: h5py.File) -> dict[str, Any]:
 def _digest(layout: str, arrays: dict[str, Any]) -> str:
     digest = hashlib.sha256(layout.encode())
     for name in sorted(arrays):
-        digest.update(np.ascontiguousarray(arrays[name]))
+        digest.update(arrays[name].tobytes())
     return digest.hexdigest()
 
 

@@ -16,10 +16,11 @@ from wavesmith.surrogate.orientation import burst_angle_choices, inspiral_angles
 from wavesmith.surrogate.paper import paper_grid, without_early_junk
 from wavesmith.surrogate.space import MOST_PARAMETERS, ParameterSpace
 from wavesmith.waveform.harmonics import HIGHEST_ELL
-from wavesmith.waveform.modes import Mode
+from wavesmith.waveform.modes import Mode, power
 
 _ANGLE_NAME = re.compile(r"phase|phi|angle|azimuth", re.IGNORECASE)
 _RUNS_FOR_TRIALS = 120
+_FAR_BETTER = 3.0
 
 
 def prepare(
@@ -47,7 +48,7 @@ def prepare(
 
     _check_periods(catalog, names, training.points, periodic or {})
     space = ParameterSpace.around(names, training.points, periodic or {})
-    training = merge_repeats(_oriented(training, space))
+    training = merge_repeats(_aligned(training, space, retime=method == "auto"))
     if len(training.points) < len(names) + 2:
         raise InputError(
             f"{catalog.title}: has {len(training.points)} distinct points. "
@@ -85,25 +86,45 @@ def _sample(training: TrainingSet) -> TrainingSet:
     )
 
 
-def _oriented(training: TrainingSet, space: ParameterSpace) -> TrainingSet:
+def _aligned(training: TrainingSet, space: ParameterSpace, retime: bool) -> TrainingSet:
+    """For bursts, the measured peaks and the stored orientation stand unless others predict far better."""
     unit_points = space.embedded(training.points)
     if training.inspiral and training.dominant[1]:
         return training.rotated(
             inspiral_angles(training.times, training.modes, training.dominant, unit_points)
         )
-    choices = burst_angle_choices(training.modes, unit_points)
+    timings = [training]
+    if retime and (peaks := _smooth_peaks(training, unit_points)) is not None:
+        timings.append(
+            training.centred_on(peaks).remarking("The peak jumps between runs, so t = 0 follows its trend.")
+        )
+    choices = [(each, angles) for each in timings for angles in burst_angle_choices(each.modes, unit_points)]
     if len(choices) == 1:
         return training
-    # The loudest mode that turns is the judge. The catalog's own orientation stands unless it is far worse.
-    judge = max(
-        (mode for mode in training.modes if mode[1]), key=lambda mode: np.abs(training.modes[mode]).sum()
+    # The loudest mode that turns is the judge.
+    judge = max(training.modes, key=lambda mode: (mode[1] != 0, np.abs(training.modes[mode]).sum()))
+    errors = [
+        prediction_error(_sample(each.only(judge).rotated(angles)), space)
+        * _FAR_BETTER ** (int(angles.any()) + (each is not training))
+        for each, angles in choices
+    ]
+    best, angles = choices[int(np.argmin(errors))]
+    return (
+        best.rotated(angles).remarking("The runs were rotated about z to line up.") if angles.any() else best
     )
-    alone = training.only(judge)
-    errors = [prediction_error(_sample(alone.rotated(angles)), space) for angles in choices]
-    best = int(np.argmin(errors))
-    if errors[0] < 3 * errors[best]:
-        return training
-    return training.rotated(choices[best]).remarking("The runs were rotated about z to line up.")
+
+
+def _smooth_peaks(training: TrainingSet, unit_points: RealArray) -> RealArray | None:
+    """The trend of the peak's time over the parameters, where the runs' own clocks show one.
+
+    Near a null between fringes even a Gaussian's centre moves abruptly, while the waveform does not.
+    """
+    linear = np.column_stack([np.ones(len(unit_points)), unit_points])
+    rows, columns = np.triu_indices(linear.shape[1])
+    design = linear[:, rows] * linear[:, columns] if len(linear) > 4 * len(rows) else linear
+    loudness = np.sqrt(power(training.modes[training.dominant]))
+    trend = design @ np.linalg.lstsq(design * loudness[:, None], training.peaks * loudness)[0]
+    return trend if 0.5 < np.abs(trend - training.peaks).max() < 20 else None
 
 
 def _with_periods_found(sample: TrainingSet, space: ParameterSpace, points: RealArray) -> ParameterSpace:

@@ -36,7 +36,7 @@ def sample_modes(run: Run, modes: list[Mode], times: RealArray) -> ComplexArray:
     span = np.arange(max(min(start, len(run.times) - 1) - 8, 0), min(stop + 8, len(run.times)))
     # Two samples much closer than the rest would make the spline magnify their rounding.
     steps = np.diff(run.times[span], prepend=-np.inf)
-    span = span[steps > 0.1 * min(np.median(steps), STEP_M)]
+    span = span[steps > 0.1 * min(float(np.median(steps)), STEP_M)]
     values = np.column_stack([run.modes[mode][span] for mode in modes])
     if not np.isfinite(values).all():
         when = run.times[span][~np.isfinite(values).all(axis=1)]

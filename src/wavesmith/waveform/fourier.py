@@ -23,7 +23,7 @@ _PADDING = 10  # errs by 2e-4 at the far, tapered end of the window and by 8e-6 
 
 @dataclass(frozen=True, eq=False)
 class Transform:
-    """The Fourier transform of series on a model's `times`. Frequencies are M f; spectra are `r h(f) / M^2`."""
+    """For series on a model's `times`. Frequencies are M f; spectra are `r h(f) / M^2`."""
 
     times: RealArray
     quantity: Quantity

@@ -24,9 +24,7 @@ def spline_weights(fraction: float) -> tuple[float, float, float, float]:
 def spline_coefficients(samples: RealArray, axis: int = 0) -> RealArray:
     """Of the not-a-knot spline through four or more `samples` along `axis`."""
     count = samples.shape[axis]
-    system = sum(
-        np.eye(count + 2, k=shift) * weight for shift, weight in ((-1, 1 / 6), (0, 2 / 3), (1, 1 / 6))
-    )
+    system = (np.eye(count + 2, k=-1) + 4 * np.eye(count + 2) + np.eye(count + 2, k=1)) / 6
     system[0, :5] = system[-1, -5:] = [1, -4, 6, -4, 1]
     solver = np.linalg.inv(system)[:, 1:-1]
     solver[np.abs(solver) < 1e-20] = 0  # denormal products would be slow

@@ -61,8 +61,8 @@ def build(
             runs, left_out = sound_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
         training, space = prepare(runs, method, modes, window, parameters, periodic)
         model = fit_model(runs, training, space, chosen)
-    options = {
-        "modes": modes and [list(mode) for mode in modes],
+    options: dict[str, Any] = {
+        "modes": [list(mode) for mode in modes] if modes else None,
         "window": window and list(window),
         "keep": list(keep),
         "exclude": list(exclude),

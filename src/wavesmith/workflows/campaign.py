@@ -24,7 +24,7 @@ from wavesmith.inference.result import completed
 from wavesmith.inference.simulation import MODEL_CURVES, inject, model_spectra, silent_network, with_noise
 from wavesmith.inference.summary import versions
 from wavesmith.progress import announce
-from wavesmith.storage import REPORT_NAME, SUMMARY_NAME, check_replaceable, write_json
+from wavesmith.storage import SUMMARY_NAME, check_output_folder, write_json
 from wavesmith.surrogate.conditioning import check_units
 from wavesmith.surrogate.fitting import derived_columns
 from wavesmith.surrogate.model import Model
@@ -72,8 +72,8 @@ def recover(
     `mass_injected` is in the detector frame. With `rebuild`, each run is recovered by a model without it.
     """
     folder = None if output is None else Path(output)
-    for name in (SUMMARY_NAME, REPORT_NAME) if folder else ():
-        check_replaceable(Path(str(folder)) / name)
+    if folder:
+        check_output_folder(folder, "campaign")
     if not (0 < mass_injected < np.inf and 0 < snr <= 1000 and injections > 0 and seed >= 0):
         raise InputError(
             "--mass-injected, --snr (up to 1000) and --injections must be positive, and --seed not negative."
@@ -163,7 +163,8 @@ def _runs_to_inject(model: Model, catalog: Catalog, most: int, rebuild: bool) ->
         name for name in names if not all(name in run.parameters or name in run.metadata for run in catalog)
     ]:
         raise InputError(
-            f"{catalog.title}: has no column {lacking[0]}, which the model needs. Use the model's own catalog."
+            f"{catalog.title}: has no column {lacking[0]}, which the model needs. "
+            "Use the model's own catalog."
         )
     points = np.array([list(_point(model, run).values()) for run in catalog])
     usable = model.space.contains(points) & [run.name not in model.provenance["left_out"] for run in catalog]
@@ -225,7 +226,7 @@ def _key(settings: Mapping[str, Any], network: Network, run: Run, others: Catalo
         network.psd,
         *(array for each in (run, *others) for array in (each.times, *each.modes.values())),
     ):
-        digest.update(np.ascontiguousarray(array))
+        digest.update(array.tobytes())
     return digest.hexdigest()[:24]
 
 
@@ -237,7 +238,7 @@ def _stored(folder: Path, key: str) -> dict[str, Any] | None:
 
 
 def _coverage(injections: list[dict[str, Any]]) -> dict[str, int]:
-    """How many of the 90% intervals hold the truth. A model's zero of phase is not a run's, so angles are left out."""
+    """How many 90% intervals hold the truth. Angles are left out: a model's zero of phase is its own."""
     names = [
         name
         for name in (injections[0]["truth"] if injections else ())

@@ -12,7 +12,7 @@ from wavesmith.errors import InputError
 from wavesmith.extras import require
 from wavesmith.parallel import own_threads
 from wavesmith.progress import announce
-from wavesmith.storage import REPORT_NAME, SUMMARY_NAME, check_replaceable, write_json
+from wavesmith.storage import SUMMARY_NAME, check_output_folder, write_json
 from wavesmith.surrogate.conditioning import TrainingSet
 from wavesmith.surrogate.decoders import DecodedModes
 from wavesmith.surrogate.fitting import fit_subsets
@@ -65,8 +65,8 @@ def compare(
         require("torch", "neural", "--networks")
     elif epochs is not None:
         raise InputError("--epochs is for --networks only.")
-    for name in (SUMMARY_NAME, REPORT_NAME) if output is not None else ():
-        check_replaceable(Path(str(output)) / name)
+    if output is not None:
+        check_output_folder(Path(output), "comparison")
     runs, left_out = sound_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
 
     methods, fits = {}, {}
@@ -77,9 +77,9 @@ def compare(
         coarser = prepare(runs, NETWORKS[0], modes, window, parameters)[0] if networks else training
         for method in METHODS if networks else METHODS[:3]:
             announce(f"Comparing: {method}")
-            settings = Settings(
-                method, seed=seed, **({"epochs": epochs} if epochs and method in NETWORKS else {})
-            )
+            settings = Settings(method, seed=seed)
+            if epochs is not None and method in NETWORKS:
+                settings = replace(settings, epochs=epochs)
             methods[method], fits[method] = _study(
                 coarser if method in NETWORKS else training, space, split, settings, sweeps
             )
@@ -125,7 +125,8 @@ def _test_split(catalog: Catalog, training: TrainingSet, space: ParameterSpace, 
     count, least = len(training.points), 6 + len(space.names)
     if count < least:
         raise InputError(
-            f"{catalog.title}: has {count} runs, and a test set and 5 folds need {least}. `wavesmith build` cross-validates fewer."
+            f"{catalog.title}: has {count} runs, and a test set and 5 folds need {least}. "
+            "`wavesmith build` cross-validates fewer."
         )
     shuffled = np.random.default_rng(seed).permutation(count)
     tested, fitted = np.split(shuffled, [round(_TEST_SHARE * count)])
@@ -161,12 +162,9 @@ def _study(
     study["cross_validation"] = [row | {"fold": fold_of[row["run"]]} for row in _rows(validation, space)]
     if sweeps and settings.method in _SWEEPS:
         setting, values = _SWEEPS[settings.method]
-        outcomes = (
-            validation
-            if value == getattr(settings, setting)
-            else cross_validated(replace(settings, **{setting: value}))
-            for value in values
-        )
+        changes: list[dict[str, Any]] = [{setting: value} for value in values]
+        trials = [replace(settings, **change) for change in changes]
+        outcomes = (validation if trial == settings else cross_validated(trial) for trial in trials)
         means = [float(outcome.judged(training.dominant).mean()) for outcome in outcomes]
         study["sweep"] = {"setting": setting, "values": list(values), "mean_mismatch": means}
     return study, fit

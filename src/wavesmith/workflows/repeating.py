@@ -1,4 +1,4 @@
-"""The command lines that repeat a piece of work. Capitals stand for objects passed in Python, which have no file."""
+"""The command lines that repeat a piece of work. Capitals stand for Python objects, which have no file."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ _OWN_OPTION = {"total_mass": ("mass", "uniform"), "luminosity_distance": ("dista
 def command_line(
     command: str, arguments: Sequence[str | Path], output: str | Path | None, options: Mapping[str, Any]
 ) -> str:
-    """A list repeats its option, a tuple gives it several values, True is a flag, and None or False is left out."""
+    """A list repeats its option, a tuple gives it several values, and a boolean is a flag."""
     words = [
         "wavesmith",
         command,

@@ -81,7 +81,8 @@ class Simulations:
             weights = cell_weights(prior, _points(self.catalog, self.space.names))
         elif len(runs) > 1:
             remarks.append(
-                "Each run has the same prior weight. To weigh them by the region that they stand for, name --parameters."
+                "Each run has the same prior weight. To weigh them by the region that they stand for, "
+                "name --parameters."
             )
         one_run = replace(prior, space=self.sources[0].space, parameters=())
         outcome = analyse_runs(self.sources, weights, network, one_run, seed, keep_band, samples)

@@ -42,7 +42,10 @@ def write_stand_in(folder: str | Path, seed: int = 0, runs: int = 59, unequal_ma
     for index, point in enumerate((OMEGA_RANGE[0] + np.ptp(OMEGA_RANGE) * shares).round(6).tolist()):
         name, mass = f"eco{index + 1:02d}", round(adm_mass(sum(point) / len(point)), 6)
         strain = partial(family, **dict(zip(names, point, strict=True)))
-        _write_run(folder / name, strain, mass, np.random.default_rng([seed, index]))
+        random = np.random.default_rng([seed, index])
+        # One family has an arbitrary zero of time in each run; the other falls from a fixed distance.
+        merger_m = 400 - 70 * mass if unequal_masses else random.uniform(240, 300)
+        _write_run(folder / name, strain, mass, merger_m, random)
         table.append(f"{name},{','.join(map(str, point))},{mass},1,true")
     write_files({folder / TABLE_NAME: "\n".join([*table, ""]).encode()})
     return folder
@@ -59,8 +62,9 @@ def psi4_at_radius(strain: Strain, times: RealArray, radius: float = np.inf) -> 
     }
 
 
-def _write_run(folder: Path, strain: Strain, mass: float, random: np.random.Generator) -> None:
-    merger_m = random.uniform(240, 300)
+def _write_run(
+    folder: Path, strain: Strain, mass: float, merger_m: float, random: np.random.Generator
+) -> None:
     code_times = np.arange(0.0, _RADII[-1] + (merger_m + 190) * mass, _STEP)
     restart = int(len(code_times) * random.uniform(0.35, 0.75))
     restarts = {"output-0000": slice(restart + 25), "output-0001": slice(restart, None)}

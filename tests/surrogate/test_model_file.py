@@ -1,0 +1,91 @@
+import json
+import shutil
+from pathlib import Path
+
+import h5py
+import numpy as np
+import pytest
+from generated import catalog_of, fit_all, head_on
+from hypothesis import given
+from hypothesis import strategies as st
+
+import wavesmith as ws
+from wavesmith.surrogate.model_file import fingerprint
+
+STORED = Path(__file__).parents[1] / "stored" / "format-1"
+
+
+@pytest.mark.parametrize("method", ["auto", "svd", "eim"])
+def test_a_saved_model_comes_back_whole(method, tmp_path):
+    model = fit_all(catalog_of(head_on, np.linspace(0.8, 0.93, 8)), method, window=(-120, 100))
+    model.save(tmp_path / "new" / "model.h5")
+    loaded = ws.load_model(tmp_path / "new" / "model.h5")
+    assert fingerprint(loaded) == fingerprint(model)
+    np.testing.assert_array_equal(loaded.modes(omega=0.85)[2, 0], model.modes(omega=0.85)[2, 0])
+    assert (loaded.error(omega=0.85), loaded.provenance, loaded.synthetic) == (
+        model.error(omega=0.85),
+        model.provenance,
+        True,
+    )
+
+
+def test_the_file_holds_numbers_and_says_where_it_came_from(model_file, model):
+    with h5py.File(model_file) as file:
+        assert (file.attrs["format_version"], file.attrs["synthetic"]) == (1, True)
+        assert {dataset.dtype.kind for dataset in file.values()} <= set("bifc")
+    assert (len(model.provenance["runs"]), model.provenance["radii"]) == (59, ["140"])
+
+
+@pytest.mark.parametrize("name", ["auto", "svd", "autoencoder"])
+def test_models_of_format_1_give_the_numbers_they_gave(name):
+    expected = json.loads((STORED / "numbers.json").read_text())[name]
+    model = ws.load_model(STORED / f"{name}.h5")
+    strain = model.polarizations([40.0, 70.0], 250, 500, 0.8, 1.0, **expected["point"])["cross"]
+    np.testing.assert_allclose(strain.copy().view(float), expected["cross"], rtol=1e-4)
+    assert model.error(**expected["point"]) == pytest.approx(expected["error"], rel=1e-2)
+
+
+def test_a_result_of_format_1_gives_the_numbers_it_gave():
+    result = ws.load_result(STORED / "result")
+    assert np.median(result.posterior["total_mass"]) == result.parameters["total_mass"]["median"]
+    again = ws.infer(STORED / "auto.h5", like=result, samples=1000)
+    assert again.log_bayes_factor == pytest.approx(result.log_bayes_factor, abs=0.15)
+
+
+def test_foreign_newer_and_cut_files_get_clear_errors(model_file, tmp_path):
+    with h5py.File(tmp_path / "foreign.h5", "w") as file:
+        file["x"] = [1.0]
+    with h5py.File(shutil.copy(model_file, tmp_path / "newer.h5"), "r+") as file:
+        file.attrs["format_version"] = 2
+    with h5py.File(shutil.copy(model_file, tmp_path / "edited.h5"), "r+") as file:
+        file.attrs["layout"] = file.attrs["layout"].replace('"Transform"', '"Popen"')
+    with h5py.File(shutil.copy(model_file, tmp_path / "vast.h5"), "r+") as file:
+        file.create_dataset("vast", (10**12,), "f8", chunks=(1000,))
+    with h5py.File(shutil.copy(model_file, tmp_path / "linked.h5"), "r+") as file:
+        file["elsewhere"] = h5py.ExternalLink(str(tmp_path / "foreign.h5"), "/x")
+    (tmp_path / "cut.h5").write_bytes(model_file.read_bytes()[:20_000])
+    messages = {
+        "foreign": "not a wavesmith model",
+        "newer": "Upgrade",
+        "edited": "damaged",
+        "vast": "claims",
+        "linked": "another file",
+        "cut": "whole",
+        "absent": "no such file",
+    }
+    for name, message in messages.items():
+        with pytest.raises(ws.InputError, match=f"{name}.h5.*{message}"):
+            ws.load_model(tmp_path / f"{name}.h5")
+
+
+@given(st.floats(0, 0.999))
+def test_a_changed_number_is_noticed(tmp_path_factory, share):
+    path = shutil.copy(STORED / "svd.h5", tmp_path_factory.mktemp("flipped") / "model.h5")
+    with h5py.File(path) as file:
+        spans = [(each.id.get_offset(), each.nbytes) for each in file.values() if each.nbytes]
+    offset, size = spans[int(share * len(spans))]
+    content = bytearray(path.read_bytes())
+    content[offset + int(share * size)] ^= 1
+    path.write_bytes(content)
+    with pytest.raises(ws.InputError, match="damaged"):
+        ws.load_model(path)

@@ -1,0 +1,93 @@
+"""Nothing is lost: not to a full disk, a kill, Ctrl-C, or a mistyped output path."""
+
+import os
+import shutil
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import wavesmith as ws
+
+STORED = Path(__file__).parent / "stored" / "format-1"
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir() if not path.name.startswith(".")}
+
+
+@pytest.fixture(params=["model", "result"])
+def earlier(request, tmp_path):
+    """A folder with earlier work, and Python that saves something else over it."""
+    if request.param == "model":
+        shutil.copy(STORED / "svd.h5", tmp_path / "model.h5")
+        return (
+            tmp_path,
+            f"new = ws.load_model({str(STORED / 'auto.h5')!r}); target = {str(tmp_path / 'model.h5')!r}",
+        )
+    shutil.copytree(STORED / "result", tmp_path, dirs_exist_ok=True)
+    return tmp_path, f"target = {str(tmp_path)!r}; new = ws.load_result(target); new.posterior['omega'] += 1"
+
+
+@pytest.mark.parametrize(
+    ("mishap", "status"),
+    [
+        ("resource.setrlimit(resource.RLIMIT_FSIZE, (9000, 9000))", 1),
+        ("os.fsync = lambda _: os.kill(os.getpid(), signal.SIGKILL)", -signal.SIGKILL),
+        ("os.fsync = lambda _: signal.raise_signal(signal.SIGINT)", -signal.SIGINT),
+    ],
+)
+def test_a_failed_write_leaves_the_earlier_files_whole(earlier, mishap, status):
+    folder, prepare = earlier
+    before = contents(folder)
+    program = f"import os, resource, signal, wavesmith as ws\n{prepare}\n{mishap}\nnew.save(target)"
+    finished = subprocess.run(
+        [sys.executable, "-B", "-c", program], capture_output=True, text=True, check=False
+    )
+    assert finished.returncode == status and contents(folder) == before
+    assert status != 1 or "cannot be written" in finished.stderr
+    assert status == -signal.SIGKILL or not list(folder.glob(".*"))
+
+
+def test_a_result_that_is_half_replaced_does_not_look_finished(tmp_path):
+    shutil.copytree(STORED / "result", tmp_path, dirs_exist_ok=True)
+    with (tmp_path / "posterior.csv").open("ab") as file:
+        file.truncate(os.stat(file.fileno()).st_size // 2)  # noqa: PTH116
+    with pytest.raises(ws.InputError, match="unfinished or was edited"):
+        ws.load_result(tmp_path)
+
+
+def test_a_result_comes_back_whole(tmp_path):
+    result = ws.load_result(STORED / "result")
+    result.save(tmp_path)
+    again = ws.load_result(tmp_path)
+    assert again.summary == result.summary and np.array_equal(again.network.strain, result.network.strain)
+    assert all(np.array_equal(again.posterior[name], values) for name, values in result.posterior.items())
+
+
+@pytest.mark.parametrize("name", ["summary.json", "posterior.csv", "data.npz", "report.html"])
+def test_a_users_file_is_never_replaced(name, model, tmp_path):
+    (tmp_path / name).write_text("mine")
+    for save in (
+        lambda: ws.load_result(STORED / "result").save(tmp_path),
+        lambda: model.save(tmp_path / name),
+    ):
+        with pytest.raises(ws.InputError, match="wavesmith did not write it"):
+            save()
+    assert contents(tmp_path) == {name: b"mine"}
+
+
+def test_one_kind_of_output_does_not_replace_another(model, stand_in, tmp_path):
+    ws.load_result(STORED / "result").save(tmp_path)
+    before = contents(tmp_path)
+    for write in (
+        lambda: model.save(tmp_path / "summary.json"),
+        lambda: ws.compare(stand_in, output=tmp_path),
+        lambda: ws.recover(model, stand_in, output=tmp_path),
+    ):
+        with pytest.raises(ws.InputError, match="Choose another"):
+            write()
+    assert contents(tmp_path) == before
