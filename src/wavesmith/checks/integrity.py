@@ -7,11 +7,11 @@ from scipy.ndimage import median_filter
 
 from wavesmith.catalog.run import Run
 from wavesmith.checks.binaries import number, objects_of, spin_vectors
-from wavesmith.checks.findings import Finding
+from wavesmith.checks.findings import Evidence, Finding
 from wavesmith.checks.robust import stretch_around, stretches
 from wavesmith.checks.survey import Survey
 from wavesmith.checks.traces import Trace, is_number
-from wavesmith.waveform.modes import label
+from wavesmith.waveform.modes import Mode, label
 
 CERTAIN = 100.0  # the score of a fault that is no matter of degree
 _LEAST_GAP_M = 2.5
@@ -43,6 +43,13 @@ def no_merger(trace: Trace, usual_final_level: float) -> Finding | None:
     return trace.finding(None, "no-merger", (trace.times[0], trace.times[-1]), CERTAIN, message)
 
 
+def _as_stored(trace: Trace, mode: Mode, break_at: int = 0) -> Evidence:
+    """The samples as they were read, with a hole wherever there is no number."""
+    series, times = trace.stored.modes[mode], trace.run.times - trace.marks.peak
+    shown = np.insert(np.where(is_number(series), series.real, np.nan), break_at, np.nan)
+    return Evidence(np.insert(times, break_at, times[break_at]), shown, label="real part")
+
+
 def _not_finite(trace: Trace) -> Iterator[Finding]:
     if trace.stored is trace.run:
         return
@@ -54,7 +61,7 @@ def _not_finite(trace: Trace) -> Iterator[Finding]:
                 f"{label(mode)} is NaN, infinite or blown up in {count} sample{'s' * (count > 1)} "
                 f"from {span[0]:.0f} to {span[1]:.0f} M."
             )
-            yield trace.finding(mode, "not-finite", span, CERTAIN, message)
+            yield trace.finding(mode, "not-finite", span, CERTAIN, message, _as_stored(trace, mode))
 
 
 def _missing_times(trace: Trace) -> Iterator[Finding]:
@@ -67,8 +74,9 @@ def _missing_times(trace: Trace) -> Iterator[Finding]:
     scores = steps / np.maximum(_GAP_STEPS * np.maximum(*sides), _LEAST_GAP_M)
     for index in np.flatnonzero((scores > 1) & (times[1:] > trace.times[0])):
         start, end = times[index : index + 2]
+        evidence = _as_stored(trace, trace.dominant, break_at=index + 1)
         message = f"The output has no samples for {end - start:.1f} M, from {start:.0f} to {end:.0f} M."
-        yield trace.finding(None, "gap", (start, end), 1 + scores[index], message)
+        yield trace.finding(None, "gap", (start, end), 1 + scores[index], message, evidence)
 
 
 def _frozen_values(trace: Trace) -> Iterator[Finding]:

@@ -126,5 +126,7 @@ def _finding(trace: Trace, mode: Mode, name: str, observed: RealArray, misses: M
     message += ", or the edge of the range may just be hard to predict." if misses.at_edge[row] else "."
     evidence = Evidence(_TIMES_M, observed, misses.expected[row], name)
     span = (trace.times[0], trace.times[-1])
-    finding = trace.finding(mode, "parameter-mismatch", span, misses.scores[row], message, evidence)
+    # The directions of the spins, which the prediction leaves out, matter too where they are tilted.
+    score = misses.scores[row] * (1.0 if trace.is_aligned else 0.6)
+    finding = trace.finding(mode, "parameter-mismatch", span, score, message, evidence)
     return replace(finding, decisive=not misses.at_edge[row])

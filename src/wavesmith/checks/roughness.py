@@ -139,7 +139,7 @@ def _named(trace: Trace, mode: Mode, span: tuple[float, float], score: float, sh
     row = int(residuals.max(axis=1).argmax())
     series, residual = pair[row], residuals[row]
     large = np.flatnonzero(residual >= 0.3 * residual.max())
-    evidence = Evidence(times, np.abs(series), _smoothed(times, series))
+    evidence = _evidence(mode, times, series)
     if sharp and np.ptp(large) < POINTS:
         when, share = times[residual.argmax()], 3 * residual.max() / np.abs(series[large]).max()
         spike = len(large) > 2 and np.sort(residual)[-2] < 0.85 * residual.max()
@@ -155,5 +155,12 @@ def _named(trace: Trace, mode: Mode, span: tuple[float, float], score: float, sh
     )
 
 
-def _smoothed(times: RealArray, series: ComplexArray) -> RealArray:
-    return gaussian_filter1d(np.abs(series), 4.0 / np.median(np.diff(times)), mode="nearest")
+def _evidence(mode: Mode, times: RealArray, series: ComplexArray) -> Evidence:
+    """The amplitude; of an m = 0 mode, whose amplitude has nulls, the rougher of its two parts."""
+    name, shown, width_m = "amplitude", np.abs(series), 4.0
+    if mode[1] == 0:
+        parts = {"real part": series.real, "imaginary part": series.imag}
+        name = max(parts, key=lambda part: np.abs(np.diff(parts[part], 4)).sum())
+        shown, width_m = parts[name], 1.0
+    smooth = gaussian_filter1d(shown, width_m / np.median(np.diff(times)), mode="nearest")
+    return Evidence(times, shown, smooth, name)

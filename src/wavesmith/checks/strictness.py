@@ -35,7 +35,7 @@ def weight_of(trace: Trace, mode: Mode, view: View, view_starts: float, found: D
     there, weight = float(np.abs(view.series[int(centre - view_starts)])), 1.0
     faint = (0.02 if mode[0] < 4 else 0.003) * trace.peaks[trace.dominant]
     if mode[1] % 2 and view.group != "implied" and trace.peaks[mode] < faint:
-        weight = 0.3 if found.in_phase else 0.6  # a mode that nearly cancels
+        weight = 0.3 if found.in_phase or centre < -100 else 0.6  # a mode that nearly cancels
     if mixes(mode) and view.group != "implied" and centre > 5 and (found.in_phase or found.size < 0):
         weight *= 0.35  # two tones that beat through a null
     if view.group == "tangled":

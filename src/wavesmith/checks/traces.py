@@ -9,10 +9,11 @@ from wavesmith.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith.catalog.run import Run
 from wavesmith.checks.binaries import may_precess, objects_of
 from wavesmith.checks.findings import Evidence, Finding
-from wavesmith.checks.frame import Frame, find_frame, halves
+from wavesmith.checks.frame import Frame, coprecessing, find_frame, halves
 from wavesmith.checks.landmarks import Landmarks, falling_part, oscillating
 from wavesmith.checks.robust import rms
 from wavesmith.checks.stencils import resampled
+from wavesmith.waveform.merger import crest_time
 from wavesmith.waveform.modes import Mode, partner
 from wavesmith.waveform.sampling import even_grid
 
@@ -178,7 +179,29 @@ def trace_at(run: Run, marks: Landmarks, stored: Run) -> Trace:
     times = even_grid(marks.junk_ends - marks.peak, run.times[-1] - marks.peak, 1.0)
     rows = resampled(run.times, np.array(list(run.modes.values()), np.complex64), times + marks.peak)
     modes = {mode: oscillating(run, mode, times, row) for mode, row in zip(run.modes, rows, strict=True)}
-    return Trace(run, marks, times, modes, stored)
+    return _recentred(Trace(run, marks, times, modes, stored))
+
+
+def _recentred(trace: Trace) -> Trace:
+    """A large tilt moves power into modes that are not stored, and so the peak of those that are."""
+    span, frame = trace.span(-40, 25), trace.frame
+    if (
+        frame is None
+        or trace.dominant != (2, 2)
+        or len(trace.times[span]) < 60
+        or not frame.trusted[span].all()
+    ):
+        return trace
+    stored = np.hypot(
+        trace.amplitude((2, 2), span), trace.amplitude((2, 1), span) if (2, 1) in trace.modes else 0
+    )
+    whole = np.abs(coprecessing(2, halves(trace.modes, (2, 2), span)[0], frame.tilt[span]))
+    shift = round(crest_time(trace.times[span], whole, 0.0) - crest_time(trace.times[span], stored, 0.0))
+    if not 0 < abs(shift) <= 20:
+        return trace
+    return replace(
+        trace, marks=replace(trace.marks, peak=trace.marks.peak + shift), times=trace.times - shift
+    )
 
 
 def bridged(run: Run) -> Run:

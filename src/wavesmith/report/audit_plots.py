@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import NullLocator
+from matplotlib.ticker import NullFormatter, NullLocator
 
 from wavesmith.arrays import RealArray
 from wavesmith.catalog.quantities import varies
@@ -52,6 +52,7 @@ def histogram_plot(findings: Findings) -> Figure | None:
         scores = np.log10(np.maximum(list(histogram.scores.values()), 1e-3 * threshold))
         edges = np.histogram_bin_edges(np.append(scores, np.log10(threshold) + np.array([-0.2, 0.2])), 30)
         axes.hist(scores, list(edges), color=BLUE, log=len(scores) > 100)
+        axes.yaxis.set_minor_formatter(NullFormatter())
         axes.axvline(np.log10(threshold), color=RED)
         axes.set(
             title=name, xlabel="log10 of the score" if findings.method == "auto" else "log10", ylabel="runs"
