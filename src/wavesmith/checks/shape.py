@@ -12,7 +12,7 @@ from wavesmith.arrays import BoolArray, RealArray
 from wavesmith.checks.basis import measure
 from wavesmith.checks.findings import Evidence, Finding, Outcome
 from wavesmith.checks.robust import far_tail
-from wavesmith.checks.strictness import core_share, deviations_needed, mixes, weight_of
+from wavesmith.checks.strictness import core_share, deviations_needed, is_decisive, mixes, weight_of
 from wavesmith.checks.survey import Survey
 from wavesmith.checks.templates import Distortion, Template, templates_on
 from wavesmith.checks.traces import Trace
@@ -134,7 +134,8 @@ def _finding(trace: Trace, mode: Mode, view: View, zone: _Zone, found: Distortio
     kind, predicate = found.template.describe(found.size, found.in_phase)
     span = (found.template.start, zone.end if kind == "lazy-ringdown" else found.template.end)
     evidence = _evidence(view, zone, found) if found.score >= _HINT else None
-    return trace.finding(mode, kind, span, found.score, f"{label(mode)} {predicate}.", evidence)
+    finding = trace.finding(mode, kind, span, found.score, f"{label(mode)} {predicate}.", evidence)
+    return finding if found.score < _HINT else replace(finding, decisive=is_decisive(trace, mode, found))
 
 
 def _evidence(view: View, zone: _Zone, found: Distortion) -> Evidence:
