@@ -28,6 +28,7 @@ def faulty_runs(
     """
     wanted = None if modes is None else {_pair(mode) for mode in modes}
     runs = [_with_modes_for(run, wanted) for run in catalog]
+    at_edge = _at_edge(runs)
     if window is None:
         window = (max(_starts(runs), default=-np.inf), np.inf)
     clear = [
@@ -35,7 +36,7 @@ def faulty_runs(
         for outcome in run_checks(runs, None, radii=False).values()
         for finding in outcome.findings
         if finding.decisive
-        and finding.score >= _least_score(finding, catalog)
+        and finding.score >= _least_score(finding, catalog, at_edge)
         and finding.kind not in _HARMLESS
     ]
     # What most runs have is the nature of the catalog, and dropping them would leave nothing.
@@ -50,10 +51,21 @@ def faulty_runs(
     return {name: worst[name] for name in catalog.names if name in worst}
 
 
-def _least_score(finding: Finding, catalog: Catalog) -> float:
+def _least_score(finding: Finding, catalog: Catalog, at_edge: set[str]) -> float:
     """A run is too dear to drop on a borderline finding, and few runs say little about what is normal."""
     weak = finding.mode is not None and _pair(finding.mode) != _pair(catalog[finding.run].dominant_mode)
-    return 4.0 if len(catalog) < (_ENOUGH_FOR_WEAK_MODES if weak else _ENOUGH_RUNS) else 2.0
+    sparse = len(catalog) < (_ENOUGH_FOR_WEAK_MODES if weak else _ENOUGH_RUNS)
+    return 4.0 if sparse or finding.run in at_edge else 2.0
+
+
+def _at_edge(runs: list[Run]) -> set[str]:
+    """The runs that hold the two lowest or two highest values of a parameter that varies."""
+    edge = set()
+    for name in {name for run in runs for name in run.parameters}:
+        values = {run.name: run.parameters[name] for run in runs if name in run.parameters}
+        if len(distinct := sorted(set(values.values()))) > 1:
+            edge |= {run for run, value in values.items() if not distinct[1] < value < distinct[-2]}
+    return edge
 
 
 def _matters(finding: Finding, wanted: set[Mode] | None, window: tuple[float, float]) -> bool:

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from wavesmith.checks.binaries import may_precess
 from wavesmith.checks.survey import Survey
 from wavesmith.checks.templates import Distortion
 from wavesmith.checks.traces import Trace
@@ -49,7 +48,7 @@ def weight_of(trace: Trace, mode: Mode, view: View, view_starts: float, found: D
 
 
 def is_decisive(trace: Trace, mode: Mode, found: Distortion) -> bool:
-    """False where precession could be to blame: at a large tilt, or in an odd mode's slow modulation."""
+    """False where the spins could be to blame: at a large tilt, or in an odd mode's slow, mild change."""
     if trace.frame is not None and np.abs(trace.frame.tilt[trace.span(-90, 20)]).max(initial=0.0) > 0.45:
         return False
-    return not (mode[1] % 2 and found.template.end < -100 and may_precess(trace.run) is not False)
+    return not (mode[1] % 2 and found.template.end < -100 and abs(found.size) < 0.2)
