@@ -189,5 +189,5 @@ def imported_by(program):
 def test_help_imports_nothing_heavy_and_the_main_job_no_torch(demo, tmp_path):
     assert not imported_by("import wavesmith.cli") & {"numpy", "h5py"}
     words = list(map(str, ["infer", demo[0] / "model.h5", "-o", tmp_path, *demo[1]]))
-    program = f"import wavesmith.cli, wavesmith.workflows.building; wavesmith.cli.app({words}, standalone_mode=False)"
+    program = f"import wavesmith as ws, wavesmith.cli; ws.build; ws.cli.app({words}, standalone_mode=False)"
     assert not imported_by(program) & {"torch", "matplotlib", "astropy", "gwpy", "bilby"}
