@@ -68,10 +68,8 @@ def leave_one_out(name, window):
     print(f"{name}, {window[0]} to {window[1]} M")
     for key, values in found.items():
         line(key, values)
-    over_estimate = np.divide(found["auto (2,2)"], estimates)
-    print(
-        f"  mismatch / error bar: median {np.median(over_estimate):.2f}; {np.mean(over_estimate < 3):.0%} below 3"
-    )
+    ratio = np.divide(found["auto (2,2)"], estimates)
+    print(f"  over the error bar: median {np.median(ratio):.2f}; {np.mean(ratio < 3):.0%} below 3")
 
 
 def architectures():

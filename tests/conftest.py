@@ -86,3 +86,11 @@ def gw150914(data):
         name: data / f"events/GW150914/{name[0]}-{name}_LOSC_4_V2-1126259446-32.hdf5" for name in ("H1", "L1")
     }
     return {"time": 1126259462.4, "strain": files}
+
+
+@pytest.fixture(scope="session")
+def demo_folder(command, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("demo") / "with space"
+    finished = command("demo", "-o", folder)
+    assert finished.returncode == 0 and "SYNTHETIC" in finished.stdout, finished.stderr
+    return folder

@@ -91,3 +91,11 @@ def test_one_kind_of_output_does_not_replace_another(model, stand_in, tmp_path):
         with pytest.raises(ws.InputError, match="Choose another"):
             write()
     assert contents(tmp_path) == before
+
+
+def test_an_audits_page_is_not_replaced_by_a_result(stand_in, tmp_path):
+    from wavesmith.report.audit import write_audit
+
+    write_audit(ws.audit(stand_in), tmp_path)
+    with pytest.raises(ws.InputError, match="another kind of report"):
+        ws.load_result(STORED / "result").save(tmp_path)

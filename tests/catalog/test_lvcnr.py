@@ -99,3 +99,8 @@ def test_a_folder_of_files(tmp_path):
     assert catalog.without("q2").names == ["q10.h5"]
     with pytest.raises(ws.InputError, match="holds 2 LVCNR runs"):
         ws.open_run(tmp_path)
+
+
+def test_what_the_bodies_are_reaches_the_metadata(data):
+    assert ws.open_run(data / "formats/lvcnr/GT0001.h5").metadata["object1"] == "BH"
+    assert ws.open_run(data / "formats/sxs-legacy").metadata["object2"] == "BH"

@@ -26,11 +26,9 @@ def summary_of(folder):
 
 
 @pytest.fixture(scope="module")
-def demo(command, tmp_path_factory):
+def demo(demo_folder):
     """The demo's folder, and the options of a quick analysis of its data."""
-    folder = tmp_path_factory.mktemp("demo") / "with space"
-    finished = command("demo", "-o", folder)
-    assert finished.returncode == 0 and "SYNTHETIC" in finished.stdout, finished.stderr
+    folder = demo_folder
     strains = [word for name in ("H1", "L1") for word in ("--strain", f"{name}={folder}/strain/{name}.hdf5")]
     return folder, ["--time", GPS, *strains, "--samples", 300, "--no-report"]
 

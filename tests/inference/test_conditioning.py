@@ -180,3 +180,10 @@ def test_an_asd_array_is_the_same_as_its_psd(model):
         for values in (curve.density, np.sqrt(curve.density))
     )
     np.testing.assert_allclose(first.network.psd, second.network.psd)
+
+
+def test_a_long_signal_without_noise_may_end_in_zeros():
+    strain = ws.Strain(np.zeros(8 * RATE), GPS - 4, RATE)
+    times = np.arange(8 * RATE) / RATE - 4
+    chirp = 1e-22 * np.cos(2 * np.pi * 40 * times + 8 * times**2) * np.clip(-times / 0.05, 0, 1) ** 3
+    assert power(condition_network({"H1": with_samples(strain, chirp)}, H1, GPS, SEGMENT).whitened[0]) > 25

@@ -73,3 +73,11 @@ def with_spins_reflected(values: Mapping[str, Any]) -> dict[str, Any]:
         return component is not None and component["axis"] != "y" and isinstance(value, int | float)
 
     return {name: 0.0 - value if changes_sign(name, value) else value for name, value in values.items()}
+
+
+def object_labels(stored: Mapping[str, Any]) -> dict[str, str]:
+    """What a file says its two bodies are, so that the audit holds only black holes to their rules."""
+    labels = {name: stored.get(name) for name in ("object1", "object2", "keywords")}
+    return {
+        name: text.strip().upper() for name, text in labels.items() if isinstance(text, str) and text.strip()
+    }

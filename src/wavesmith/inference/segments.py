@@ -17,6 +17,7 @@ LOWEST_HZ, HIGHEST_HZ = 10.0, 1024.0  # the widest default band
 _PSD_REACH_S = 32.0  # to either side of the segment
 _LONGEST_ZEROS_S = 0.05
 _MOST_EXCESS_POWER = 30.0
+_NO_NOISE = 1e-4  # in the quietest tenth of the band, where noise would give 0.04
 
 
 @dataclass(frozen=True)
@@ -48,13 +49,12 @@ def condition_network(
     frequencies = band_frequencies(spectra, segment.duration_s, slowest_hz, f_min_hz, f_max_hz)
     bins = np.round(frequencies * segment.duration_s).astype(int)
     names = tuple(sorted(strains))
+    given = {name: psd_at(spectrum, frequencies) for name, spectrum in spectra.items()}
     data = [
-        transformed(name, strains[name], trigger_gps, segment, frequencies, name in spectra) for name in names
+        transformed(name, strains[name], trigger_gps, segment, frequencies, given.get(name)) for name in names
     ]
     psd = [
-        psd_at(spectra[name], frequencies)
-        if name in spectra
-        else _own_psd(name, strains[name], trigger_gps, segment)[bins]
+        given[name] if name in given else _own_psd(name, strains[name], trigger_gps, segment)[bins]
         for name in names
     ]
     synthetic = any(strain.synthetic for strain in strains.values())
@@ -126,7 +126,7 @@ def transformed(
     trigger_gps: float,
     segment: Segment,
     frequencies_hz: RealArray,
-    psd_given: bool = True,
+    psd: RealArray | None = None,
 ) -> ComplexArray:
     """The segment's spectrum. The window is 1 over the signal, so neither data nor PSD is rescaled for it."""
     window = segment.window(strain.rate_hz)
@@ -144,25 +144,24 @@ def transformed(
             "after. Check --time, or shorten --duration."
         )
     samples = strain.samples[first : first + len(window)]
+    spectrum = (
+        np.fft.rfft(samples * window)[np.round(frequencies_hz * segment.duration_s).astype(int)]
+        / strain.rate_hz
+    )
     # A signal injected into no noise lies among zeros, and they are no gap.
+    at_trigger = round(segment.before_trigger_s * strain.rate_hz)
     noise_free = (
-        psd_given and samples.any() and not (samples[0] or samples[-1]) and _mostly_zero(strain, first)
+        psd is not None
+        and samples[at_trigger - len(window) // 32 : at_trigger + len(window) // 32].any()
+        and np.quantile(np.abs(spectrum) ** 2 / (psd * segment.duration_s), 0.1) < _NO_NOISE
     )
-    _check_sound(
-        name, strain, first, first + len(window), "the analysed stretch", zeros_allowed=bool(noise_free)
-    )
+    _check_sound(name, strain, first, first + len(window), "the analysed stretch", bool(noise_free))
     start_s = (strain.start_gps - trigger_gps) + first / strain.rate_hz
-    spectrum = np.fft.rfft(samples * window)[np.round(frequencies_hz * segment.duration_s).astype(int)]
-    return spectrum / strain.rate_hz * np.exp(-2j * np.pi * frequencies_hz * start_s)
+    return spectrum * np.exp(-2j * np.pi * frequencies_hz * start_s)
 
 
 def _first_sample(strain: Strain, trigger_gps: float, segment: Segment) -> int:
     return round((trigger_gps - strain.start_gps - segment.before_trigger_s) * strain.rate_hz)
-
-
-def _mostly_zero(strain: Strain, first: int) -> bool:
-    reach = int(_PSD_REACH_S * strain.rate_hz)
-    return bool(np.mean(strain.samples[max(first - reach, 0) : first + reach] == 0) > 0.5)
 
 
 def _own_psd(name: str, strain: Strain, trigger_gps: float, segment: Segment) -> RealArray:

@@ -5,8 +5,8 @@ from pathlib import Path
 from wavesmith.checks.findings import FINDINGS_NAME, Findings
 from wavesmith.progress import announce
 from wavesmith.report.audit_plots import finding_plot, histogram_plot, parameter_plot, training_plot
-from wavesmith.report.page import REPORT_NAME, embedded, write_page
-from wavesmith.storage import check_replaceable
+from wavesmith.report.page import embedded, write_page
+from wavesmith.storage import check_replaceable, check_report_replaceable
 from wavesmith.waveform.modes import label
 
 _MOST_PLOTS = 60  # each costs a tenth of a second and 40 kB; every finding is still listed
@@ -14,8 +14,8 @@ _MOST_PLOTS = 60  # each costs a tenth of a second and 40 kB; every finding is s
 
 def check_folder(folder: Path) -> None:
     """Fail before the audit, and not after it, where its files could not be written."""
-    for name in (FINDINGS_NAME, REPORT_NAME):
-        check_replaceable(folder / name)
+    check_replaceable(folder / FINDINGS_NAME)
+    check_report_replaceable(folder, FINDINGS_NAME)
 
 
 def write_audit(findings: Findings, folder: str | Path) -> Path:

@@ -95,7 +95,18 @@ def condition(
     check_units(catalog)
     runs = sorted(catalog, key=lambda run: ([run.parameters[name] for name in parameters], run.name))
     wanted, remarks = _choose_modes(catalog, modes)
-    runs = [_with_both_signs(run, wanted) for run in runs]
+    # A -m mode is needed only where some run stores it beside its partner, and may thus break the symmetry.
+    signed = sorted(
+        {
+            *wanted,
+            *(
+                partner(mode)
+                for mode in wanted
+                if any({mode, partner(mode)} <= run.modes.keys() for run in runs)
+            ),
+        }
+    )
+    runs = [_with_modes(run, signed) for run in runs]
     dominant = dominant_mode({mode: _typical_share(runs, mode) for mode in wanted})
 
     timings, inspiral = measure_timings(runs, dominant)
@@ -109,7 +120,6 @@ def condition(
         )
     times = grid(start, end, inspiral)
 
-    signed = sorted({*wanted, *map(partner, wanted)})
     values = np.empty((len(signed), len(runs), len(times)), complex)
     for index, (run, timing) in enumerate(zip(runs, timings, strict=True)):
         check_no_gap(run, timing.peak + start, timing.peak + end)
@@ -182,10 +192,10 @@ def _choose_modes(catalog: Catalog, asked: Sequence[Mode] | None) -> tuple[list[
     return sorted(shared), (f"Left out {labels(left_out)}, which only some runs hold.",) if left_out else ()
 
 
-def _with_both_signs(run: Run, wanted: list[Mode]) -> Run:
+def _with_modes(run: Run, signed: list[Mode]) -> Run:
     modes = {
         mode: run.modes[mode] if mode in run.modes else partner_series(mode, run.modes[partner(mode)])
-        for mode in {*wanted, *map(partner, wanted)}
+        for mode in signed
     }
     return replace(run, modes=modes)
 
@@ -196,11 +206,15 @@ def _typical_share(runs: list[Run], mode: Mode) -> float:
 
 def _folded_if_symmetric(training: TrainingSet) -> TrainingSet:
     modes = training.modes
-    implied = {mode: partner_series(mode, modes[partner(mode)]) for mode in modes if mode[1] > 0}
-    asymmetry = sum(power(modes[mode] - rows) for mode, rows in implied.items())
+    pairs = [partner(mode) for mode in modes if mode[1] < 0]
+    asymmetry = sum(power(modes[mode] - partner_series(mode, modes[partner(mode)])) for mode in pairs)
     if np.max(asymmetry / power(modes[training.dominant])) > _ASYMMETRY:
         return training.remarking("The +m and -m modes are not mirror images, so each is fitted.")
-    folded = {mode: (rows + implied.get(mode, rows)) / 2 for mode, rows in modes.items() if mode[1] >= 0}
+    folded = {
+        mode: (rows + partner_series(mode, modes[partner(mode)])) / 2 if mode in pairs else rows
+        for mode, rows in modes.items()
+        if mode[1] >= 0
+    }
     return replace(training, modes=folded)
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from wavesmith.arrays import RealArray
 from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE, check_run_size
-from wavesmith.catalog.quantities import as_number, binary_parameters
+from wavesmith.catalog.quantities import as_number, binary_parameters, object_labels
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.frame import in_frame, source_frame
 from wavesmith.catalog.readers.series import is_radiative
@@ -64,7 +64,14 @@ class SplineFile:
             [None if spin is None else (axes @ spin).tolist() for spin in spins],
             as_number(attributes.get("eccentricity"), bound_allowed=True),
         )
-        return Run(self.file.name, times, in_frame(modes, axes), "strain", parameters=parameters)
+        return Run(
+            self.file.name,
+            times,
+            in_frame(modes, axes),
+            "strain",
+            parameters=parameters,
+            metadata=object_labels(attributes),
+        )
 
 
 def find(path: Path) -> SplineFile | None:

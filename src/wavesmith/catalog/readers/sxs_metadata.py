@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wavesmith.catalog.limits import MOST_TABLE_BYTES
-from wavesmith.catalog.quantities import as_number, binary_parameters
+from wavesmith.catalog.quantities import as_number, binary_parameters, object_labels
 from wavesmith.catalog.text_files import read_bytes
 from wavesmith.errors import InputError
 
@@ -37,7 +37,7 @@ def read_metadata(file: Path) -> tuple[dict[str, float], dict[str, Any]]:
     metadata: dict[str, Any] = {name: value / total for name, value in scaled.items() if value and value > 0}
     if spin := _spin(stored, ["remnant_%s"], scaled["remnant_mass"] or 0.0):
         metadata["remnant_spin"] = math.hypot(*spin)
-    return parameters, metadata
+    return parameters, metadata | object_labels(stored)
 
 
 def _entries(file: Path) -> dict[str, Any]:
