@@ -61,6 +61,8 @@ def leave_one_out(name, window):
         )
         paper = ws.build(rest, "svd", modes=[(2, 2)], window=window, keep=rest.names)
         pairs["the paper's recipe (2,2)"] = paper.modes(mass_ratio=ratios[index])[2, 2], modes[2, 2]
+        if len(modes) == 1:
+            del pairs["auto, summed at pi/3"]
         for key, pair in pairs.items():
             found.setdefault(key, []).append(ws.mismatch(*pair))
         estimates.append(model.error(mass_ratio=ratios[index]))

@@ -175,9 +175,10 @@ def _runs_to_inject(model: Model, catalog: Catalog, most: int, rebuild: bool) ->
             raise InputError(
                 f"{catalog.title}: lacks runs that the model was built from, and --rebuild needs them all."
             )
-        # A run on the hull would lie outside the model that is built without it.
-        unit = model.space.to_unit(points)[:, ~model.space.periodic]
-        usable &= (np.abs(unit - 0.5) < 0.5 - 1e-9).all(axis=1) & (model.space.depth(points) > 1e-9)
+    # No central interval can hold a truth on the prior's edge, and a model built without it ends short of it.
+    unit = model.space.to_unit(points)[:, ~model.space.periodic]
+    interior = usable & (np.abs(unit - 0.5) < 0.5 - 1e-9).all(axis=1) & (model.space.depth(points) > 1e-9)
+    usable = interior if rebuild or interior.sum() >= most else usable
     indices = [index for index in np.lexsort(points.T[::-1]).tolist() if usable[index]]
     if not indices:
         raise InputError(
