@@ -93,6 +93,14 @@ class ParameterSpace:
             raise InputError(
                 f"This model takes the parameters {', '.join(self.names)}; it was given {given}."
             )
+        # One plain point is the common case, and NumPy's overhead would exceed the cost of the waveform.
+        plain = [
+            value
+            for name, (lower, upper) in self.ranges.items()
+            if isinstance(value := parameters[name], float | int) and lower <= value <= upper
+        ]
+        if len(plain) == len(self.names) and not len(self.facets):
+            return np.array([plain], float), ()
         try:
             columns = np.broadcast_arrays(*(np.asarray(parameters[name], float) for name in self.names))
         except (TypeError, ValueError) as error:

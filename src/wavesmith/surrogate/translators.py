@@ -1,18 +1,21 @@
 """Translators give a waveform's coefficients at any point of parameter space.
 
-These only evaluate, with NumPy alone, so that loading a model is quick. `interpolation` and
+These only evaluate, without SciPy, so that loading a model is quick. `interpolation` and
 `regression` fit them.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Protocol
 
 import numpy as np
+from numba import njit
 
 from wavesmith.arrays import RealArray
 
 COORDINATES = ("linear", "log", "reciprocal")
+_SHAPES = ("gaussian", "matern", "cubic")
 
 
 class Translator(Protocol):
@@ -51,35 +54,22 @@ class Kernel:
     periods: tuple[float, ...]  # 0 where there is none
     metric: RealArray
 
+    @cached_property
+    def codes(self) -> RealArray:
+        """For the compiled code: the shape's index, each coordinate's, and then the periods."""
+        return np.array(
+            [_SHAPES.index(self.shape), *map(COORDINATES.index, self.coordinates), *self.periods], float
+        )
+
     def features(self, points: RealArray) -> RealArray:
-        columns = []
-        for values, coordinate, period in zip(points.T, self.coordinates, self.periods, strict=True):
-            if period:
-                columns += [np.cos(2 * np.pi / period * values), np.sin(2 * np.pi / period * values)]
-            else:
-                columns.append(
-                    values
-                    if coordinate == "linear"
-                    else np.log(values)
-                    if coordinate == "log"
-                    else 1 / values
-                )
-        return np.array(columns).T
+        size = len(self.periods) + np.count_nonzero(self.periods)
+        return _placed(np.ascontiguousarray(points, float), self.codes, np.eye(size))
 
     def placed(self, points: RealArray) -> RealArray:
         return self.features(points) @ self.metric
 
-    def between(self, placed: RealArray, others: RealArray) -> RealArray:
-        squared = sum((a[:, None] - b) ** 2 for a, b in zip(placed.T, others.T, strict=True))
-        if self.shape == "gaussian":
-            return np.exp(-0.5 * squared)
-        if self.shape == "cubic":
-            return np.asarray(squared) ** 1.5
-        distance = np.sqrt(5 * squared)
-        return (1 + distance + distance**2 / 3) * np.exp(-distance)
-
     def __call__(self, points: RealArray, others: RealArray) -> RealArray:
-        return self.between(self.placed(points), self.placed(others))
+        return _likeness(self.placed(points), self.placed(others), self.codes[0])
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,13 +83,67 @@ class KernelSum:
     slope: RealArray | None = None
 
     @cached_property
-    def _placed_nodes(self) -> list[RealArray]:
-        return [kernel.placed(self.nodes) for kernel in self.kernels]
+    def _packed(self) -> tuple[RealArray, RealArray, RealArray, RealArray]:
+        each = [(kernel.codes, kernel.metric, kernel.placed(self.nodes)) for kernel in self.kernels]
+        codes, metrics, nodes = (np.ascontiguousarray(part) for part in zip(*each, strict=True))
+        return codes, metrics, nodes, self.weights.reshape(-1, len(self.offset))
 
     def __call__(self, points: RealArray) -> RealArray:
-        values = np.tile(self.offset, (len(points), 1))
-        for kernel, nodes, weights in zip(self.kernels, self._placed_nodes, self.weights, strict=True):
-            values += kernel.between(kernel.placed(points), nodes) @ weights
+        codes, metrics, nodes, weights = self._packed
+        values = _likeness_to_nodes(np.ascontiguousarray(points, float), codes, metrics, nodes) @ weights
+        values += self.offset
         if self.slope is not None:
             values += self.kernels[0].placed(points) @ self.slope
         return values
+
+
+@njit(cache=True, nogil=True)
+def _placed(points: RealArray, codes: RealArray, metric: RealArray) -> RealArray:
+    count, parameters = points.shape
+    placed = np.zeros((count, len(metric)))
+    for row in range(count):
+        feature = 0
+        for axis in range(parameters):
+            value, coordinate, period = points[row, axis], codes[1 + axis], codes[1 + parameters + axis]
+            for quarter in range(2 if period else 1):
+                if period:
+                    term = math.cos(2 * math.pi * (value / period - quarter / 4))
+                else:
+                    term = value if coordinate == 0 else math.log(value) if coordinate == 1 else 1 / value
+                for column in range(len(metric)):
+                    placed[row, column] += term * metric[feature, column]
+                feature += 1
+    return placed
+
+
+@njit(cache=True, nogil=True)
+def _likeness(placed: RealArray, others: RealArray, shape: float) -> RealArray:
+    values = np.empty((len(placed), len(others)))
+    for row in range(len(placed)):
+        for column in range(len(others)):
+            squared = 0.0
+            for axis in range(placed.shape[1]):
+                squared += (placed[row, axis] - others[column, axis]) ** 2
+            if shape == 0:
+                values[row, column] = math.exp(-0.5 * squared)
+            elif shape == 1:
+                distance = math.sqrt(5 * squared)
+                values[row, column] = (1 + distance + distance**2 / 3) * math.exp(-distance)
+            else:
+                values[row, column] = squared * math.sqrt(squared)
+    return values
+
+
+@njit(cache=True, nogil=True)
+def _likeness_to_nodes(
+    points: RealArray, codes: RealArray, metrics: RealArray, nodes: RealArray
+) -> RealArray:
+    """All kernels in one call: for a single point, NumPy's overhead would be most of the work."""
+    count = nodes.shape[1]
+    values = np.empty((len(points), len(codes) * count))
+    for kernel in range(len(codes)):
+        part = _likeness(_placed(points, codes[kernel], metrics[kernel]), nodes[kernel], codes[kernel, 0])
+        for row in range(len(points)):
+            for node in range(count):
+                values[row, kernel * count + node] = part[row, node]
+    return values

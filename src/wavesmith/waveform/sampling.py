@@ -1,6 +1,7 @@
 """Time grids, tapers, and resampling on an even grid."""
 
 import numpy as np
+from numba import njit
 
 from wavesmith.arrays import ComplexArray, RealArray
 
@@ -28,14 +29,24 @@ def resampled(times: RealArray, rows: ComplexArray, new_times: RealArray) -> Com
 
     The interpolation is cubic through four samples. Beyond the ends, the end values hold.
     """
-    position = np.clip((np.atleast_2d(new_times) - times[0]) / (times[1] - times[0]), 0, len(times) - 1)
-    first = np.clip(position.astype(int) - 1, 0, len(times) - 4)
-    x = position - first
-    weights = (
-        (1 - x) * (2 - x) * (3 - x) / 6,
-        x * (2 - x) * (3 - x) / 2,
-        x * (x - 1) * (3 - x) / 2,
-        x * (x - 1) * (x - 2) / 6,
-    )
-    terms = [weight * np.take_along_axis(rows, first + step, axis=1) for step, weight in enumerate(weights)]
-    return terms[0] + terms[1] + terms[2] + terms[3]
+    positions = (np.atleast_2d(new_times) - times[0]) / (times[1] - times[0])
+    values = np.empty((max(len(rows), len(positions)), positions.shape[1]), np.result_type(rows, float))
+    _interpolate(np.ascontiguousarray(rows), positions, values)
+    return values
+
+
+@njit(cache=True, nogil=True, fastmath=True)
+def _interpolate(rows: ComplexArray, positions: RealArray, out: ComplexArray) -> None:
+    size = rows.shape[1]
+    for row in range(len(out)):
+        samples, wanted = rows[min(row, len(rows) - 1)], positions[min(row, len(positions) - 1)]
+        for column in range(out.shape[1]):
+            position = min(max(wanted[column], 0.0), size - 1.0)
+            first = min(max(int(position) - 1, 0), size - 4)
+            x = position - first
+            out[row, column] = (
+                (1 - x) * (2 - x) * (3 - x) / 6 * samples[first]
+                + x * (2 - x) * (3 - x) / 2 * samples[first + 1]
+                + x * (x - 1) * (3 - x) / 2 * samples[first + 2]
+                + x * (x - 1) * (x - 2) / 6 * samples[first + 3]
+            )
