@@ -14,6 +14,7 @@ import wavesmith as ws
 from wavesmith.catalog.approximants import approximant_run
 from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.standin.families import unequal_mass_strain
+from wavesmith.waveform.merger import crest_time
 
 FIRST_RUNS, TEST_POINTS = 12, 200
 SIZES = (12, 16, 21, 27, 35, 45, 57, 72, 90, 112, 140, 175)
@@ -28,7 +29,7 @@ def fringes(x, y):
 @cache
 def black_holes(x, y):
     run = approximant_run("IMRPhenomTHM", x, y, -1000)
-    return run.times, run.modes[2, 2]
+    return run.times - crest_time(run.times, np.abs(run.modes[2, 2]), 0.0), run.modes[2, 2]
 
 
 def model_of(family, points, window):
@@ -86,11 +87,10 @@ def main(plot, seeds):
             axes.loglog(SIZES, both[:, index].T, color=colour, alpha=0.3, lw=1)
             axes.loglog(SIZES, medians[index], "o-", color=colour, label=name)
             print(title, name, " ".join(f"{value:.1e}" for value in medians[index]), flush=True)
-        for size in (90, SIZES[-1]):
-            level = np.minimum.accumulate(medians[0])[SIZES.index(size)]
+        for level in (1e-1, 5e-2, 1e-2, 1e-3, 1e-4, 1e-5):
+            filling, suggesting = (runs_needed(curve, level) for curve in medians)
             print(
-                f"  {level:.1e}: {size} runs when filling, {runs_needed(medians[1], level):.0f} with suggest",
-                flush=True,
+                f"  {level:.0e}: {filling:.0f} runs when filling, {suggesting:.0f} with suggest", flush=True
             )
         axes.set(title=title, xlabel="Runs", ylabel=f"Worst mismatch of {TEST_POINTS} new runs")
         axes.set_xticks([12, 25, 50, 100, 175], ["12", "25", "50", "100", "175"])

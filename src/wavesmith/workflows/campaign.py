@@ -168,13 +168,8 @@ def _runs_to_inject(model: Model, catalog: Catalog, most: int, rebuild: bool) ->
         )
     points = np.array([list(_point(model, run).values()) for run in catalog])
     usable = model.space.contains(points) & [run.name not in model.provenance["left_out"] for run in catalog]
-    if rebuild:
-        if model.provenance["options"]["approximant"] or not set(model.provenance["runs"]) <= set(
-            catalog.names
-        ):
-            raise InputError(
-                f"{catalog.title}: lacks runs that the model was built from, and --rebuild needs them all."
-            )
+    if rebuild and not set(model.provenance["runs"]) <= set(catalog.names):
+        raise InputError(f"{catalog.title}: lacks runs of the model, and --rebuild needs them all.")
     # No central interval can hold a truth on the prior's edge, and a model built without it ends short of it.
     unit = model.space.to_unit(points)[:, ~model.space.periodic]
     interior = usable & (np.abs(unit - 0.5) < 0.5 - 1e-9).all(axis=1) & (model.space.depth(points) > 1e-9)
