@@ -62,7 +62,7 @@ class Kernel:
         )
 
     def features(self, points: RealArray) -> RealArray:
-        size = len(self.periods) + np.count_nonzero(self.periods)
+        size = sum(2 if period else 1 for period in self.periods)
         return _placed(np.ascontiguousarray(points, float), self.codes, np.eye(size))
 
     def placed(self, points: RealArray) -> RealArray:
