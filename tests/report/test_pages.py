@@ -15,6 +15,7 @@ from generated import catalog_of, head_on
 
 import wavesmith as ws
 from wavesmith.report.numbers import latex_interval, latex_text, plain_interval
+from wavesmith.report.page import new_figure
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
 NAMES = ("<script>document.title='run'</script>", "a_b$c$\\bad")
@@ -84,6 +85,13 @@ def test_a_page_needs_no_network_and_keeps_names_as_text(rendered, oddly_named, 
     assert len(pdfs) == figures and all(pdf.startswith(b"%PDF") for pdf in pdfs)
     assert all(text in page.text for text in (*NAMES, "Synthetic.", r"\begin{tabular}", f"wavesmith {kind}"))
     assert not re.search(r"a_b\$", page.text.split(r"\begin{tabular}")[1].split(r"\end{tabular}")[0])
+
+
+def test_histograms_are_right_once_gwpy_has_replaced_the_default_axes():
+    import gwpy.plot  # noqa: F401
+
+    counts = new_figure(3, 3).subplots().hist([[0.1, 0.2], [0.6, 0.7], [0.3, 0.8]], [0, 0.5, 1])[0]
+    np.testing.assert_array_equal(counts, [[2, 0], [0, 2], [1, 1]])
 
 
 def test_latex_keeps_text_as_text():

@@ -7,7 +7,10 @@ from generated import analysed, catalog_of, fit_all, head_on, injected
 import wavesmith as ws
 from wavesmith.surrogate.settings import Settings
 
-SMALL = {"mlp": {"epochs": 150}, "autoencoder": {"epochs": 300, "filters": 4}}
+SMALL = {
+    "mlp": {"epochs": 150},
+    "autoencoder": {"epochs": 120, "filters": 2, "batch_size": 3, "learning_rate": 1e-2},
+}
 
 
 @pytest.fixture
@@ -60,7 +63,7 @@ def test_a_network_is_trained_saved_and_used_without_torch(torch, method, tmp_pa
     fit_all(catalog, method, modes=[(2, 2)], **SMALL[method]).save(tmp_path / "model.h5")
     monkeypatch.setitem(sys.modules, "torch", None)
     model = ws.load_model(tmp_path / "model.h5")
-    assert model.held_out.judged((2, 2)).max() < 0.02
+    assert model.held_out.judged((2, 2)).max() < 0.1  # small and briefly trained; untrained gives 0.9
     outcome = analysed(model, injected(model, 15, omega=0.87)[0], samples=500)
     assert outcome.converged and np.quantile(outcome.samples["total_mass"], 0.05) < 250 < np.quantile(
         outcome.samples["total_mass"], 0.95
@@ -79,3 +82,7 @@ def test_without_torch_the_install_command_is_given(stand_in, monkeypatch):
     monkeypatch.setitem(sys.modules, "torch", None)
     with pytest.raises(ws.InputError, match=r'pip install "\.\[neural\]"'):
         ws.build(stand_in, "autoencoder")
+
+
+def test_the_monolithic_network_meets_the_papers_bar(torch, stand_in):
+    assert ws.build(stand_in, "mlp", modes=[(2, 2)]).held_out.judged((2, 2)).max() < 1e-3

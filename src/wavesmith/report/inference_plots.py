@@ -21,7 +21,7 @@ def corner_plot(
     posterior: Mapping[str, RealArray], names: Sequence[str], truth: Mapping[str, float]
 ) -> Figure:
     size_in = max(1.75 * len(names), 6.5)
-    figure = Figure(figsize=(size_in, size_in))
+    figure = new_figure(size_in, size_in, arranged=False)
     corner.corner(
         np.column_stack([posterior[name] for name in names]),
         labels=[axis_label(name).replace(", ", ",\n").replace("Luminosity d", "D") for name in names],

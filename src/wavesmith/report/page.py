@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
@@ -16,9 +17,18 @@ from wavesmith.storage import REPORT_NAME, check_replaceable, write_files
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#8a8a8a"  # colour-blind safe
 
 
-def new_figure(width_in: float, height_in: float) -> Figure:
+class _PlainFigure(Figure):
+    """Importing GWpy replaces the default axes everywhere, with ones whose histograms read data otherwise."""
+
+    def add_subplot(self, *position: Any, **options: Any) -> Any:
+        return super().add_subplot(
+            *position, **options if "projection" in options else options | {"axes_class": Axes}
+        )
+
+
+def new_figure(width_in: float, height_in: float, arranged: bool = True) -> Figure:
     """A figure outside pyplot, so that no window opens and the user's backend is left alone."""
-    return Figure(figsize=(width_in, height_in), layout="constrained")
+    return _PlainFigure(figsize=(width_in, height_in), layout="constrained" if arranged else None)
 
 
 def plain(text: str) -> str:
