@@ -75,7 +75,7 @@ def _recovery_plot(injections: Sequence[Mapping[str, Any]], along: str, names: S
         axes.errorbar(
             x,
             median,
-            [median - lower, upper - median],
+            np.array([median - lower, upper - median]),
             fmt="_",
             color=BLUE,
             capsize=3,
