@@ -36,9 +36,8 @@ def main(model):
         )
     total = logsumexp(log_weights)
     print(f"wavesmith: ln B = {result.log_bayes_factor:.2f}")
-    print(
-        f"plain: ln B = {total - np.log(len(points)):.2f} +/- {np.linalg.norm(np.exp(log_weights - total)):.2f}"
-    )
+    error = np.linalg.norm(np.exp(log_weights - total))
+    print(f"plain: ln B = {total - np.log(len(points)):.2f} +/- {error:.2f}")
 
 
 if __name__ == "__main__":
