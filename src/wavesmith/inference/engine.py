@@ -86,7 +86,7 @@ def analyse(
         draws = sampler.sample(count, 1.02 * effective_samples)
         picks = draws.resampled(count, random)
         effective = float(count**2 / np.sum(np.bincount(picks) ** 2))
-        likeliest = [int(np.where(np.isfinite(draws.log_weights), draws.details[:, 3], -np.inf).argmax())]
+        likeliest = [int(draws.details[:, 3].argmax())]
         # The tables shift ln B by their mean error, of which the checked samples give a noisy estimate.
         shift_squared = max(errors.mean() ** 2 - errors.var() / len(errors), 0.0)
         return Outcome(

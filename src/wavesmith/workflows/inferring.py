@@ -60,6 +60,7 @@ def infer(
         )
     hypothesis = hypothesis_for(model, parameters)
     choices = _named_priors(mass, distance, priors or {})
+    like_folder = None if like is None or isinstance(like, Result) else Path(like)
     earlier = like if like is None or isinstance(like, Result) else load_result(like)
 
     observation: Observation | None
@@ -75,11 +76,7 @@ def infer(
             raise InputError(
                 "--like brings the data, the PSDs, the band and the duration. Leave those options out."
             )
-        if (
-            output is not None
-            and not isinstance(like, Result)
-            and Path(output).resolve() == Path(str(like)).resolve()
-        ):
+        if output is not None and like_folder and Path(output).resolve() == like_folder.resolve():
             raise InputError(f"{output}: is the result named by --like. Choose another output folder.")
         choices = _shared_priors(earlier, hypothesis) | choices
         network, segment = earlier.network, Segment(**earlier.settings["segment"])
@@ -87,13 +84,14 @@ def infer(
         observation = _observed_again(earlier) if off_source else None
     if observation is not None and off_source:
         observation.off_source(network, segment, off_source)  # fails now, not after the analysis
-    choices.setdefault("total_mass", default_masses(hypothesis.sources, network))
+    if "total_mass" not in choices:
+        choices["total_mass"] = default_masses(hypothesis.sources, network)
 
     keep_band = f_min is not None or earlier is not None
     settings = {
         **hypothesis.origin,
         **origin,
-        "like": None if like is None or isinstance(like, Result) else str(Path(like).absolute()),
+        "like": like_folder and str(like_folder.absolute()),
         "segment": vars(segment),
         "band_was_given": keep_band,
         "seed": seed,
