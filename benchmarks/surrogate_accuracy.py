@@ -13,11 +13,10 @@ import numpy as np
 from common import DATA
 
 import wavesmith as ws
-from wavesmith.surrogate.model import with_partners
 from wavesmith.surrogate.orientation import best_rotation
 from wavesmith.surrogate.preparation import prepare
 from wavesmith.waveform.harmonics import harmonic
-from wavesmith.waveform.modes import label, rotated
+from wavesmith.waveform.modes import label, rotated, with_partners
 
 CATALOGS = {"sxs-nonspinning": (-2700, 90), "gatech-nonspinning": (-700, 90)}
 

@@ -1,13 +1,15 @@
 """Spreading work that releases the interpreter lock (Numba, BLAS, FFTs) over the cores."""
 
 import os
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
+from functools import lru_cache
 from typing import TypeVar
 
-from threadpoolctl import threadpool_limits
+from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
 Outcome = TypeVar("Outcome")
@@ -46,4 +48,10 @@ def single_threaded() -> Iterator[None]:
 
 def own_threads() -> AbstractContextManager[object]:
     """Keep BLAS to one thread: its idle threads spin against ours, and its sums depend on their number."""
-    return threadpool_limits(1, user_api="blas")
+    return _libraries(len(sys.modules)).limit(limits=1, user_api="blas")
+
+
+@lru_cache(maxsize=1)
+def _libraries(modules_imported: int) -> ThreadpoolController:
+    """Finding them takes milliseconds, and only an import brings a new one."""
+    return ThreadpoolController()

@@ -30,6 +30,21 @@ def test_strain_and_psi4_give_the_analytic_spectrum(centre, width, grid_offset):
         )
 
 
+@given(st.sampled_from([0.1, 0.5]), st.floats(0.005, 1.0), st.floats(0, 0.49), st.integers(0, 99))
+def test_spectra_of_white_noise_equal_the_plain_sum_whatever_the_highest_frequency(
+    step_m, highest, shift, seed
+):
+    times = step_m * (np.arange(-300 - seed, 200) + shift)
+    transform = Transform(times, "psi4", 20.0)
+    rows = np.random.default_rng(seed).standard_normal((1 + seed % 3, len(times))) * np.exp(
+        -((times / step_m / 25) ** 2)
+    )
+    mf = np.linspace(0, 0.95 * highest, 41)[1:]
+    expected = step_m * np.exp(-2j * np.pi * np.outer(mf, times)) @ rows.T
+    found = transform.spectra(rows, mf.max()).strain(mf) * -((2 * np.pi * mf[:, None]) ** 2)
+    np.testing.assert_allclose(found, expected, atol=1e-5 * step_m * np.linalg.norm(rows))
+
+
 def test_a_memory_step_does_not_ring():
     step = 3 + 0.5 * erf(TIMES / (8 * np.sqrt(2)))  # on an offset, as memory from the inspiral leaves it
     expected = np.exp(-2 * (np.pi * MF * 8) ** 2) / (2j * np.pi * MF)

@@ -31,6 +31,7 @@ def detector_strain(
         modes or modes_at(source, sample),
         frequencies,
         sample["total_mass"],
+        sample["luminosity_distance"],
         sample["theta_jn"],
         sample["phase"],
     )
@@ -38,7 +39,7 @@ def detector_strain(
         [response(name, sample["ra"], sample["dec"], sample["psi"], gps) for name in network.detectors]
     )
     delayed = np.exp(-2j * np.pi * np.outer(responses[:, 2] + (gps - network.trigger_gps), frequencies))
-    return responses[:, :2] @ polarisations * delayed / sample["luminosity_distance"]
+    return responses[:, :2] @ polarisations * delayed
 
 
 def log_likelihood_ratio(source: Source, network: Network, sample: Sample) -> float:

@@ -12,16 +12,13 @@ unbiased however coarse they are, which is all that importance sampling needs.
 import math
 
 import numpy as np
-from numba import njit
 
 from wavesmith.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith.compiling import compiled
 from wavesmith.inference.tables import Arrays
 from wavesmith.waveform.splines import spline_weights
 
 _NEGLIGIBLE = 25.0  # in ln L below the best phase
-_FAST = {"nsz", "arcp", "contract", "afn", "reassoc"}  # all of fastmath but its denial of infinities
-
-compiled = njit(cache=True, nogil=True, fastmath=_FAST, error_model="numpy")
 
 
 @compiled

@@ -14,7 +14,8 @@ from wavesmith.inference.network import Network
 from wavesmith.inference.priors import Prior
 from wavesmith.parallel import thread_map
 from wavesmith.surrogate.model import Source
-from wavesmith.waveform.fourier import Spectra, fast_size
+from wavesmith.waveform.fft_plans import fast_size
+from wavesmith.waveform.fourier import Spectra
 from wavesmith.waveform.modes import Mode
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
@@ -91,13 +92,14 @@ class LinearForm:
             mode: part for mode, part in zip(series, thread_map(reduced, series), strict=True) if len(part[0])
         }
         bases, projectors, examples = zip(*parts.values(), strict=True)
+        highest_mf = float(mf[min(bins, len(mf) - 1)])
         return cls(
             source,
             tuple(parts),
             np.cumsum([0, *map(len, bases)]),
-            transform.spectra(np.vstack(bases)),
+            transform.spectra(np.vstack(bases), highest_mf),
             list(projectors),
-            float(mf[min(bins, len(mf) - 1)]),
+            highest_mf,
             np.concatenate(examples, axis=2),
         )
 

@@ -10,9 +10,9 @@ from wavesmith.arrays import IndexArray, RealArray
 from wavesmith.parallel import thread_map
 from wavesmith.progress import announce
 from wavesmith.surrogate.conditioning import TrainingSet
-from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion, joined
+from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion
 from wavesmith.surrogate.regression import KernelBank, Regression
-from wavesmith.surrogate.representations import Components, Representation, representations
+from wavesmith.surrogate.representations import Components, Representation, joined, representations
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Kernel
 from wavesmith.surrogate.uncertainty import Process

@@ -4,18 +4,20 @@ The networks are evaluated here with NumPy, so that using a model never needs Py
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Protocol
 
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.surrogate.space import ParameterSpace
-from wavesmith.surrogate.translators import Translator
-from wavesmith.waveform.modes import Mode
+from wavesmith.surrogate.synthesis import Formula, Sum, Synthesiser
+from wavesmith.surrogate.translators import Translator, side_by_side
+from wavesmith.waveform.modes import Mode, with_partners
 from wavesmith.waveform.sampling import resampled
 
 
-class Decoder(Protocol):
+class Network(Protocol):
     def __call__(self, features: RealArray) -> ComplexArray:
         """One centred waveform of unit height for each row of `features`."""
 
@@ -26,8 +28,14 @@ class BasisDecoder:
 
     basis: ComplexArray
 
-    def __call__(self, features: RealArray) -> ComplexArray:
-        return np.ascontiguousarray(features).view(complex) @ self.basis
+    def formula(self, column: int) -> Formula:
+        """For coefficients that hold, from `column` on, the centre, the height and the features."""
+        count = len(self.basis)
+        real, imaginary = (list(range(start, start + 2 * count, 2)) for start in (column + 2, column + 3))
+        if not self.basis.imag.any():
+            return Formula(self.basis.real, (Sum(0, real), Sum(0, imaginary)), placement=column)
+        sums = Sum(0, real + imaginary, [1] * count + [-1] * count), Sum(0, imaginary + real)
+        return Formula(np.vstack([self.basis.real, self.basis.imag]), sums, placement=column)
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,7 +89,7 @@ class ScaledParameters:
 @dataclass(frozen=True, eq=False)
 class DecodedMode:
     features: Translator
-    decoder: Decoder
+    decoder: BasisDecoder | Network
     centre_and_height: Translator  # t0 and A of the Gaussian fit
     description: str
 
@@ -93,12 +101,31 @@ class DecodedModes:
     modes: dict[Mode, DecodedMode]
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
+        if self._on_bases:
+            return self._on_bases(points)
         waveforms = {}
         for mode, fit in self.modes.items():
+            assert not isinstance(fit.decoder, BasisDecoder)
             centre, height = np.hsplit(fit.centre_and_height(points), 2)
             centred = height * fit.decoder(fit.features(points))
             waveforms[mode] = resampled(self.times, centred, self.times - centre) if centre.any() else centred
         return waveforms
+
+    def complete(self, points: RealArray) -> ComplexArray:
+        if self._on_bases:
+            return self._on_bases.complete(points)
+        return np.array(list(with_partners(self(points)).values()))
+
+    @cached_property
+    def _on_bases(self) -> Synthesiser | None:
+        formulas, translators, column = {}, [], 0
+        for mode, fit in self.modes.items():
+            if not isinstance(fit.decoder, BasisDecoder):
+                return None
+            formulas[mode] = fit.decoder.formula(column)
+            translators += [fit.centre_and_height, fit.features]
+            column += 2 + 2 * len(fit.decoder.basis)
+        return Synthesiser(side_by_side(translators), formulas, float(self.times[1] - self.times[0]))
 
     def describe(self, mode: Mode) -> str:
         return self.modes[mode].description

@@ -1,11 +1,13 @@
 """The waveforms of an `auto` model: each mode is a sum over a basis, in the form that suits it."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.surrogate.translators import KernelSum
+from wavesmith.surrogate.synthesis import CONSTANT, Formula, Sum, Synthesiser
+from wavesmith.surrogate.translators import KernelSum, side_by_side
 from wavesmith.waveform.modes import Mode
 
 
@@ -16,11 +18,6 @@ class Expansion:
     mean: RealArray
     basis: RealArray
     coefficients: KernelSum
-
-    def __call__(self, points: RealArray) -> RealArray:
-        series = self.coefficients(points) @ self.basis
-        series += self.mean
-        return series
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +36,17 @@ class ExpandedMode:
         sizes = " + ".join(str(len(part.basis)) for part in self.parts)
         return f"{form}{', relative to the orbit' if self.co_orbital else ''}; basis of {sizes}"
 
+    def formula(self, column: int, carrier: float) -> Formula:
+        """For coefficients that hold those of the parts from `column` on."""
+        vectors = [np.vstack([part.basis, part.mean]) for part in self.parts]
+        first = [*range(column, column + len(self.parts[0].basis)), CONSTANT]
+        if polar := len(self.parts) == 2:
+            column += len(self.parts[0].basis)
+            second = [*range(column, column + len(self.parts[1].basis)), CONSTANT]
+        else:
+            vectors, second = [vectors[0][:, 0::2], vectors[0][:, 1::2]], first
+        return Formula(np.vstack(vectors), (Sum(0, first), Sum(len(first), second)), polar, carrier)
+
 
 @dataclass(frozen=True, eq=False)
 class ExpandedModes:
@@ -46,21 +54,19 @@ class ExpandedModes:
     modes: dict[Mode, ExpandedMode]  # the dominant one first
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
-        waveforms, orbital_phase = {}, np.zeros(0)
+        return self._synthesiser(points)
+
+    def complete(self, points: RealArray) -> ComplexArray:
+        return self._synthesiser.complete(points)
+
+    @cached_property
+    def _synthesiser(self) -> Synthesiser:
+        formulas, column = {}, 0
         for mode, fit in self.modes.items():
-            parts = [part(points) for part in fit.parts]
-            if mode == self.dominant and len(parts) == 2 and mode[1]:
-                orbital_phase = parts[1] / mode[1]
-            waveforms[mode] = joined(parts, mode[1] * orbital_phase if fit.co_orbital else None)
-        return waveforms
+            formulas[mode] = fit.formula(column, mode[1] / self.dominant[1] if fit.co_orbital else 0.0)
+            column += sum(len(part.basis) for part in fit.parts)
+        parts = [part.coefficients for fit in self.modes.values() for part in fit.parts]
+        return Synthesiser(side_by_side(parts), formulas)
 
     def describe(self, mode: Mode) -> str:
         return self.modes[mode].description
-
-
-def joined(parts: list[RealArray], carrier_phase: RealArray | None = None) -> ComplexArray:
-    """The complex series that `parts` stand for, turned by `carrier_phase`."""
-    if len(parts) == 2:
-        return parts[0] * np.exp(1j * (parts[1] if carrier_phase is None else parts[1] + carrier_phase))
-    series = parts[0].view(complex)
-    return series if carrier_phase is None else series * np.exp(1j * carrier_phase)

@@ -1,6 +1,8 @@
 """A surrogate model, as its user sees it."""
 
+import math
 from dataclasses import dataclass
+from functools import cached_property, reduce
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,8 +15,8 @@ from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Translator
 from wavesmith.surrogate.uncertainty import Uncertainty
 from wavesmith.waveform.fourier import Transform
-from wavesmith.waveform.harmonics import harmonic
-from wavesmith.waveform.modes import Mode, Quantity, partner, partner_series, power
+from wavesmith.waveform.harmonics import polarised
+from wavesmith.waveform.modes import Mode, Quantity, completed_modes, power
 from wavesmith.waveform.sampling import resampled
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
@@ -27,6 +29,9 @@ class Waveforms(Protocol):
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
         """The fitted modes, with one row for each point. Points are not checked."""
+
+    def complete(self, points: RealArray) -> ComplexArray:
+        """The same with their implied partners, in the order of `completed_modes`: mode, point, time."""
 
     def describe(self, mode: Mode) -> str: ...
 
@@ -80,8 +85,9 @@ class Source:
     def modes(self, /, **parameters: ArrayLike) -> dict[Mode, ComplexArray]:
         """`r M psi4` or `r h / M` on `times`, for both signs of m. Arrays of parameters add leading axes."""
         points, shape = self.space.checked(parameters)
-        modes = with_partners(self.waveforms(points))
-        return {mode: rows.reshape(*shape, len(self.times)) for mode, rows in sorted(modes.items())}
+        block = self.waveforms.complete(points)
+        block = block.reshape(len(block), *shape, block.shape[2]) if shape else block[:, 0]
+        return {mode: block[index] for index, mode in self._numbered_modes}
 
     def derived(self, /, **parameters: ArrayLike) -> dict[str, RealArray]:
         """The catalog's other columns, interpolated over the parameters."""
@@ -107,13 +113,13 @@ class Source:
         `lowest_trusted_mf / total_mass` the values show the window and numerical drift, not the source.
         """
         frequencies = np.asarray(frequencies, float)
-        if frequencies.size and not (frequencies.min() >= 0 and frequencies.max() < np.inf):
+        if frequencies.size and not (frequencies.min() >= 0 and frequencies.max() < math.inf):
             raise InputError("Frequencies must be finite and not negative.")
         modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
-        strain = (
-            self.spectrum_of(modes, frequencies.ravel(), total_mass, theta_jn, phase) / luminosity_distance
+        plus, cross = self.spectrum_of(
+            modes, frequencies.ravel(), total_mass, luminosity_distance, theta_jn, phase
         )
-        return {"plus": strain[0].reshape(frequencies.shape), "cross": strain[1].reshape(frequencies.shape)}
+        return {"plus": plus.reshape(frequencies.shape), "cross": cross.reshape(frequencies.shape)}
 
     def time_domain_polarizations(
         self,
@@ -130,9 +136,8 @@ class Source:
         if not np.isfinite(times).all():
             raise InputError("Times must be finite.")
         modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
-        series = self.transform.strain_in_time(
-            self._towards_observer(modes, theta_jn, phase), self.lowest_trusted_mf
-        )
+        plus, cross = self._towards_observer(modes, theta_jn, phase)
+        series = self.transform.strain_in_time(plus - 1j * cross, self.lowest_trusted_mf)
         strain = resampled(self.times, series[None], times.ravel() / (total_mass * SOLAR_MASS_S)).reshape(
             times.shape
         )
@@ -144,38 +149,43 @@ class Source:
         modes: dict[Mode, ComplexArray],
         frequencies_hz: RealArray,
         total_mass: float,
+        luminosity_distance: float,
         theta_jn: float,
         phase: float,
     ) -> ComplexArray:
-        """Rows h+ and hx at 1 Mpc, of any series laid out like one point of `waveforms`."""
-        combined = self._towards_observer(modes, theta_jn, phase)
-        scale = total_mass**2 * SOLAR_MASS_S * SOLAR_MASS_MPC
-        spectra = self.transform.spectra(scale * np.array([np.real(combined), -np.imag(combined)]))
-        return spectra.strain(frequencies_hz * (total_mass * SOLAR_MASS_S)).T
+        """Rows h+ and hx, of any series laid out like one point of `waveforms`."""
+        mf = frequencies_hz * (total_mass * SOLAR_MASS_S)
+        spectra = self.transform.spectra(self._towards_observer(modes, theta_jn, phase), mf.max(initial=0))
+        return spectra.strain(mf, total_mass**2 * SOLAR_MASS_S * SOLAR_MASS_MPC / luminosity_distance).T
 
     def batches(self, points: RealArray) -> list[RealArray]:
         """`points` in pieces whose waveforms fit in the processor's cache."""
         size = max(32, 200_000 // (len(self.times) * len(self.fitted_modes)))
         return [points[start : start + size] for start in range(0, len(points), size)]
 
-    def _towards_observer(
-        self, modes: dict[Mode, ComplexArray], theta_jn: float, phase: float
-    ) -> ComplexArray:
-        """`h+ - i hx`, as `transform.prepared` leaves it."""
-        prepared = with_partners(
-            {mode: self.transform.prepared(mode, series) for mode, series in modes.items()}
-        )
-        return np.array([harmonic(mode, theta_jn, phase) for mode in prepared]) @ np.array(
-            list(prepared.values())
+    @cached_property
+    def _numbered_modes(self) -> list[tuple[int, Mode]]:
+        return list(enumerate(completed_modes(self.fitted_modes)))
+
+    def _towards_observer(self, modes: dict[Mode, ComplexArray], theta_jn: float, phase: float) -> RealArray:
+        """Rows h+ and hx, as `transform.prepared` leaves them."""
+        # Preparing is linear, and the same for all modes but a strain's m = 0, which can end on a step.
+        stepped = [mode for mode in modes if not mode[1] and self.quantity == "strain"]
+        groups = [group for group in (stepped, [mode for mode in modes if mode not in stepped]) if group]
+        return reduce(
+            np.add,
+            [self.transform.prepared(group[0], polarised(modes, group, theta_jn, phase)) for group in groups],
         )
 
     def _at_one_point(
         self, total_mass: float, distance: float, theta_jn: float, phase: float, parameters: dict[str, float]
     ) -> dict[Mode, ComplexArray]:
         points, shape = self.space.checked(parameters)
-        if shape or any(np.ndim(value) for value in (total_mass, distance, theta_jn, phase)):
+        if shape or not all(
+            isinstance(each, float) or not np.ndim(each) for each in (total_mass, distance, theta_jn, phase)
+        ):
             raise InputError("Polarisations are for one source at a time. Give numbers, not arrays.")
-        if not (0 < total_mass < np.inf and 0 < distance < np.inf and np.isfinite(theta_jn + phase)):
+        if not (0 < total_mass < np.inf and 0 < distance < np.inf and math.isfinite(theta_jn + phase)):
             raise InputError("total_mass and luminosity_distance must be positive, and the angles finite.")
         return {mode: rows[0] for mode, rows in self.waveforms(points).items()}
 
@@ -208,12 +218,3 @@ class Model(Source):
         from wavesmith.surrogate.model_file import save_model
 
         save_model(self, Path(path))
-
-
-def with_partners(modes: dict[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:
-    implied = {
-        partner(mode): partner_series(mode, rows)
-        for mode, rows in modes.items()
-        if partner(mode) not in modes
-    }
-    return modes | implied

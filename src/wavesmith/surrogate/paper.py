@@ -8,7 +8,7 @@ import numpy as np
 from wavesmith.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith.progress import announce
 from wavesmith.surrogate.conditioning import GridRule, TrainingSet
-from wavesmith.surrogate.decoders import BasisDecoder, DecodedMode, DecodedModes, Decoder, ScaledParameters
+from wavesmith.surrogate.decoders import BasisDecoder, DecodedMode, DecodedModes, Network, ScaledParameters
 from wavesmith.surrogate.interpolation import interpolate
 from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
@@ -105,7 +105,7 @@ def empirical_interpolant(basis: ComplexArray) -> tuple[IndexArray, ComplexArray
 
 def _encode(
     rows: ComplexArray, points: RealArray, space: ParameterSpace, settings: Settings, title: str
-) -> tuple[Translator, Decoder, str]:
+) -> tuple[Translator, BasisDecoder | Network, str]:
     if settings.method in NETWORKS:
         from wavesmith.surrogate.networks import train_autoencoder, train_dense
 

@@ -103,6 +103,11 @@ def representations(
     return forms
 
 
+def joined(parts: list[RealArray]) -> ComplexArray:
+    """The complex series that the rows of a representation's parts stand for."""
+    return parts[0] * np.exp(1j * parts[1]) if len(parts) == 2 else parts[0].view(complex)
+
+
 def _typical_rate(phase: RealArray) -> RealArray:
     """The median ignores the jumps that single runs make on their noise floor."""
     return np.median(np.gradient(phase[:: -(-len(phase) // 30)], axis=1), axis=0)

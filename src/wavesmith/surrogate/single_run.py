@@ -11,7 +11,7 @@ from wavesmith.surrogate.conditioning import condition
 from wavesmith.surrogate.model import Source
 from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.trust import lowest_trusted_mf, transform_for
-from wavesmith.waveform.modes import Mode
+from wavesmith.waveform.modes import Mode, with_partners
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,6 +20,9 @@ class FixedModes:
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
         return {mode: np.repeat(row, len(points), axis=0) for mode, row in self.modes.items()}
+
+    def complete(self, points: RealArray) -> ComplexArray:
+        return np.array(list(with_partners(self(points)).values()))
 
     def describe(self, mode: Mode) -> str:
         return "the simulation itself"

@@ -11,6 +11,7 @@ from wavesmith.arrays import BoolArray, RealArray
 from wavesmith.errors import InputError
 
 MOST_PARAMETERS = 4
+_NUMBERS = (float, int)
 _SLACK = 1e-9  # of a range: rounding must not put a run outside its own hull
 
 
@@ -88,19 +89,22 @@ class ParameterSpace:
 
     def checked(self, parameters: Mapping[str, ArrayLike]) -> tuple[RealArray, tuple[int, ...]]:
         """A user's keywords as rows of points, with the shape that they broadcast to."""
+        # One plain point is the common case, and NumPy's overhead would exceed the cost of the waveform.
+        plain = np.empty((1, len(parameters)))
+        if len(parameters) == len(self.names):
+            for axis, name, lower, upper in self._axes:
+                value = parameters.get(name)
+                if not (isinstance(value, _NUMBERS) and lower <= value <= upper):
+                    break
+                plain[0, axis] = value
+            else:
+                if not len(self.facets) or self.depth(plain)[0] >= -_SLACK:
+                    return plain, ()
         if parameters.keys() != self.ranges.keys():
             given = ", ".join(parameters) or "none"
             raise InputError(
                 f"This model takes the parameters {', '.join(self.names)}; it was given {given}."
             )
-        # One plain point is the common case, and NumPy's overhead would exceed the cost of the waveform.
-        plain = [
-            value
-            for name, (lower, upper) in self.ranges.items()
-            if isinstance(value := parameters[name], float | int) and lower <= value <= upper
-        ]
-        if len(plain) == len(self.names) and not len(self.facets):
-            return np.array([plain], float), ()
         try:
             columns = np.broadcast_arrays(*(np.asarray(parameters[name], float) for name in self.names))
         except (TypeError, ValueError) as error:
@@ -110,6 +114,10 @@ class ParameterSpace:
         if not inside.all():
             raise InputError(self._describe_outside(points[inside.argmin()]))
         return points, columns[0].shape
+
+    @cached_property
+    def _axes(self) -> list[tuple[int, str, float, float]]:
+        return [(axis, name, *span) for axis, (name, span) in enumerate(self.ranges.items())]
 
     def _describe_outside(self, point: RealArray) -> str:
         for axis, (name, (lower, upper)) in enumerate(self.ranges.items()):

@@ -5,14 +5,15 @@ These only evaluate, without SciPy, so that loading a model is quick. `interpola
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
-from numba import njit
 
 from wavesmith.arrays import RealArray
+from wavesmith.compiling import compiled
 
 COORDINATES = ("linear", "log", "reciprocal")
 _SHAPES = ("gaussian", "matern", "cubic")
@@ -32,13 +33,7 @@ class CubicPieces:
     period: float = 0.0
 
     def __call__(self, points: RealArray) -> RealArray:
-        x = points[:, 0]
-        if self.period:
-            x = self.breaks[0] + (x - self.breaks[0]) % self.period
-        piece = np.searchsorted(self.breaks[1:-1], x)
-        offset = (x - self.breaks[piece])[:, None]
-        cubic, square, linear, constant = self.powers[:, piece]
-        return ((cubic * offset + square) * offset + linear) * offset + constant
+        return _on_pieces(np.ascontiguousarray(points, float), self.breaks, self.powers, self.period)
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,18 +81,48 @@ class KernelSum:
     def _packed(self) -> tuple[RealArray, RealArray, RealArray, RealArray]:
         each = [(kernel.codes, kernel.metric, kernel.placed(self.nodes)) for kernel in self.kernels]
         codes, metrics, nodes = (np.ascontiguousarray(part) for part in zip(*each, strict=True))
-        return codes, metrics, nodes, self.weights.reshape(-1, len(self.offset))
+        return codes, metrics, nodes, np.vstack([*self.weights, self.offset])
 
     def __call__(self, points: RealArray) -> RealArray:
         codes, metrics, nodes, weights = self._packed
-        values = _likeness_to_nodes(np.ascontiguousarray(points, float), codes, metrics, nodes) @ weights
-        values += self.offset
+        values = _likeness_to_nodes(np.ascontiguousarray(points, float), codes, metrics, nodes).dot(weights)
         if self.slope is not None:
             values += self.kernels[0].placed(points) @ self.slope
         return values
 
 
-@njit(cache=True, nogil=True)
+def side_by_side(translators: Sequence[Any]) -> Translator:
+    """One translator for all the columns of several, which are of one kind and fitted to the same runs."""
+    first = translators[0]
+    if isinstance(first, CubicPieces):
+        return replace(first, powers=np.concatenate([each.powers for each in translators], axis=2))
+    offset = np.concatenate([each.offset for each in translators])
+    kernels: dict[bytes, tuple[Kernel, RealArray]] = {}
+    column = 0
+    for each in translators:
+        for kernel, weights in zip(each.kernels, each.weights, strict=True):
+            unused = kernel, np.zeros((len(first.nodes), len(offset)))
+            shared = kernels.setdefault(kernel.codes.tobytes() + kernel.metric.tobytes(), unused)[1]
+            shared[:, column : column + len(each.offset)] += weights
+        column += len(each.offset)
+    slope = None if first.slope is None else np.hstack([each.slope for each in translators])
+    distinct, all_weights = zip(*kernels.values(), strict=True)
+    return KernelSum(distinct, first.nodes, np.array(all_weights), offset, slope)
+
+
+@compiled
+def _on_pieces(points: RealArray, breaks: RealArray, powers: RealArray, period: float) -> RealArray:
+    values = np.zeros((len(points), powers.shape[2]))
+    for row in range(len(points)):
+        x = breaks[0] + (points[row, 0] - breaks[0]) % period if period else points[row, 0]
+        piece = np.searchsorted(breaks[1:-1], x)
+        for power in range(4):
+            for column in range(values.shape[1]):
+                values[row, column] = values[row, column] * (x - breaks[piece]) + powers[power, piece, column]
+    return values
+
+
+@compiled
 def _placed(points: RealArray, codes: RealArray, metric: RealArray) -> RealArray:
     count, parameters = points.shape
     placed = np.zeros((count, len(metric)))
@@ -116,7 +141,7 @@ def _placed(points: RealArray, codes: RealArray, metric: RealArray) -> RealArray
     return placed
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _likeness(placed: RealArray, others: RealArray, shape: float) -> RealArray:
     values = np.empty((len(placed), len(others)))
     for row in range(len(placed)):
@@ -134,13 +159,13 @@ def _likeness(placed: RealArray, others: RealArray, shape: float) -> RealArray:
     return values
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _likeness_to_nodes(
     points: RealArray, codes: RealArray, metrics: RealArray, nodes: RealArray
 ) -> RealArray:
-    """All kernels in one call: for a single point, NumPy's overhead would be most of the work."""
+    """All kernels, then a 1, in one call: for a single point, NumPy's overhead would be most of the work."""
     count = nodes.shape[1]
-    values = np.empty((len(points), len(codes) * count))
+    values = np.ones((len(points), len(codes) * count + 1))
     for kernel in range(len(codes)):
         part = _likeness(_placed(points, codes[kernel], metrics[kernel]), nodes[kernel], codes[kernel, 0])
         for row in range(len(points)):

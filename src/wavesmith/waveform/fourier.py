@@ -10,15 +10,17 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from numba import njit
+from numba import njit, uintp
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith.compiling import compiled
+from wavesmith.waveform.fft_plans import SplinePlan, fast_size, thinning_for
 from wavesmith.waveform.modes import Mode, Quantity
+from wavesmith.waveform.phasors import phasor
 from wavesmith.waveform.sampling import ramp
-from wavesmith.waveform.splines import spline_gain, spline_weights
+from wavesmith.waveform.splines import spline_weights
 
 _END_TAPER_M = 10.0
-_PADDING = 10  # errs by 2e-4 at the far, tapered end of the window and by 8e-6 half-way to the peak
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,13 +50,13 @@ class Transform:
             return np.diff(series, prepend=series[..., :1]) * self.taper
         return np.diff(series * self.taper, prepend=0)
 
-    def spectra(self, prepared: RealArray) -> "Spectra":
-        """Of real rows, such as the real and imaginary parts of what `prepared` returns."""
-        size, gain, at_zero = self._padding
-        padded = np.zeros((len(prepared), size))
-        padded[:, : len(self.times) - at_zero] = prepared[:, at_zero:] * gain[at_zero:]
-        padded[:, size - at_zero :] = prepared[:, :at_zero] * gain[:at_zero]
-        return Spectra(self, np.ascontiguousarray(np.fft.rfft(padded).T), 1 / (size * self.step_m))
+    def spectra(self, prepared: RealArray, highest_mf: float = math.inf) -> "Spectra":
+        """Of real rows, such as Re and Im of what `prepared` returns. They hold up to `highest_mf`."""
+        thinning = thinning_for(highest_mf * self.step_m)
+        if thinning not in self._plans:
+            self._plans[thinning] = SplinePlan.of(len(self.times), self._at_zero, self.step_m, thinning)
+        plan = self._plans[thinning]
+        return Spectra(self, plan.coefficients(prepared), plan.step_mf)
 
     def strain_in_time(self, prepared: ComplexArray, lowest_mf: float) -> ComplexArray:
         """`r h / M` on `times`. Psi4 is integrated with frequencies below `lowest_mf` held at it."""
@@ -64,59 +66,84 @@ class Transform:
         angular = 2 * np.pi * np.maximum(np.abs(np.fft.fftfreq(size, self.step_m)), lowest_mf)
         return np.fft.ifft(-np.fft.fft(prepared, size) / angular**2)[: len(self.times)] * self.taper
 
-    def to_strain(self, mf: RealArray) -> ComplexArray:
+    def to_strain(self, mf: RealArray, scale: float = 1.0) -> ComplexArray:
         """The factor from the spectrum of a prepared series to that of the strain; 0 at f = 0."""
-        angular = 2 * np.pi * np.where(mf > 0, mf, 0.5 / self.step_m)
-        if self.quantity == "psi4":
-            factor = -1 / angular**2
-        else:
-            factor = 0.5 - 0.5j / np.tan(0.5 * self.step_m * angular)
-        offset_m = self.times[self._padding[2]]
-        return factor * (mf > 0) * (np.exp(-1j * offset_m * angular) if abs(offset_m) > 1e-9 else 1.0)
+        return _to_strain(mf, scale, self.quantity == "psi4", self.step_m, float(self.times[self._at_zero]))
 
     @cached_property
-    def _padding(self) -> tuple[int, RealArray, int]:
-        at_zero = int(np.abs(self.times).argmin())
-        size = fast_size(_PADDING * max(at_zero, len(self.times) - at_zero))
-        return size, self.step_m / spline_gain((np.arange(len(self.times)) - at_zero) / size), at_zero
+    def _at_zero(self) -> int:
+        return int(np.abs(self.times).argmin())
+
+    @cached_property
+    def _plans(self) -> dict[int, SplinePlan]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
 class Spectra:
     transform: Transform
-    coefficients: ComplexArray  # frequency, series
+    coefficients: ComplexArray  # frequency (from one step below 0), series
     step_mf: float
 
     def strain(self, mf: RealArray, scale: float = 1.0) -> ComplexArray:
         """One row for each of `mf`, one column for each series. Zero past the grid's Nyquist frequency."""
-        values = np.empty((len(mf), self.coefficients.shape[1]), complex)
-        _interpolate(
-            self.coefficients, mf / self.step_mf, self.transform.to_strain(mf) * complex(scale), values
-        )
-        return values
+        return _interpolate(self.coefficients, mf, 1 / self.step_mf, self.transform.to_strain(mf, scale))
 
 
-def fast_size(at_least: float) -> int:
-    """An even length with small factors only. Importing scipy.fft for its own takes 0.15 s."""
-    return min(odd * 2 ** max(math.ceil(math.log2(at_least / odd)), 1) for odd in (1, 3, 5, 9, 15))
+@compiled
+def _to_strain(mf: RealArray, scale: float, from_psi4: bool, step_m: float, offset_m: float) -> ComplexArray:
+    factors = np.empty(len(mf), np.complex128)
+    for row in range(len(mf)):
+        angular = 2 * math.pi * mf[row] if mf[row] > 0 else math.pi / step_m
+        if from_psi4:
+            factor = complex(-1 / angular**2)
+        else:
+            half_step = phasor(0.5 * step_m * angular)
+            factor = complex(0.5, -0.5 * half_step.real / (half_step.imag + 1e-300))
+        factors[row] = factor * (scale if mf[row] > 0 else 0.0)
+    if abs(offset_m) > 1e-9:
+        for row in range(len(mf)):
+            factors[row] *= phasor(-2 * math.pi * offset_m * mf[row])
+    return factors
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
 def _interpolate(
-    coefficients: ComplexArray, positions: RealArray, factors: ComplexArray, out: ComplexArray
+    coefficients: ComplexArray, mf: RealArray, per_mf: float, factors: ComplexArray
+) -> ComplexArray:
+    # The weights come first and apart, where the compiler can work on several frequencies at once.
+    cells, weights, end = np.empty(len(mf), np.uintp), np.empty((4, len(mf))), len(coefficients) - 3.0
+    for row in range(len(mf)):
+        position = mf[row] * per_mf if mf[row] * per_mf < end else 0.0
+        factors[row] = factors[row] if mf[row] * per_mf < end else 0.0
+        cells[row] = np.int64(position)
+        weights[0, row], weights[1, row], weights[2, row], weights[3, row] = spline_weights(
+            position - np.floor(position)
+        )
+    out = np.empty((len(mf), coefficients.shape[1]), np.complex128)
+    if out.shape[1] == 2:  # h+ and hx: knowing the count, the compiler unrolls the inner loop
+        _combine(coefficients, cells, weights, factors, out, 2)
+    else:
+        _combine(coefficients, cells, weights, factors, out, out.shape[1])
+    return out
+
+
+@njit(inline="always")
+def _combine(
+    coefficients: ComplexArray,
+    cells: IndexArray,
+    weights: RealArray,
+    factors: ComplexArray,
+    out: ComplexArray,
+    columns: int,
 ) -> None:
-    for row in range(len(positions)):
-        if positions[row] >= len(coefficients) - 2:
-            out[row] = 0
-            continue
-        at = int(positions[row])
-        w0, w1, w2, w3 = spline_weights(positions[row] - at)
-        # The spectrum of a real series at -f is the conjugate of that at f.
-        before, w0_imaginary = abs(at - 1), w0 if at else -w0
-        for column in range(coefficients.shape[1]):
-            a, b = coefficients[before, column], coefficients[at, column]
-            c, d = coefficients[at + 1, column], coefficients[at + 2, column]
-            out[row, column] = factors[row] * complex(
+    for row in range(len(out)):
+        at, factor = cells[row], factors[row]
+        w0, w1, w2, w3 = weights[0, row], weights[1, row], weights[2, row], weights[3, row]
+        for column in range(columns):
+            a, b = coefficients[at, column], coefficients[at + uintp(1), column]
+            c, d = coefficients[at + uintp(2), column], coefficients[at + uintp(3), column]
+            out[row, column] = factor * complex(
                 w0 * a.real + w1 * b.real + w2 * c.real + w3 * d.real,
-                w0_imaginary * a.imag + w1 * b.imag + w2 * c.imag + w3 * d.imag,
+                w0 * a.imag + w1 * b.imag + w2 * c.imag + w3 * d.imag,
             )

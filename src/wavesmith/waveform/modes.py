@@ -27,9 +27,26 @@ def partner(mode: Mode) -> Mode:
     return (mode[0], -mode[1])
 
 
+def partner_sign(mode: Mode) -> float:
+    return -1.0 if mode[0] % 2 else 1.0
+
+
 def partner_series(mode: Mode, series: ComplexArray) -> ComplexArray:
     """The (l,-m) mode that symmetry about the orbital plane implies: `(-1)^l conj(l,m)`."""
-    return -np.conj(series) if mode[0] % 2 else np.conj(series)
+    return partner_sign(mode) * np.conj(series)
+
+
+def completed_modes(modes: Iterable[Mode]) -> list[Mode]:
+    """With both signs of m, in order."""
+    return sorted({each for mode in modes for each in (mode, partner(mode))})
+
+
+def with_partners(modes: Mapping[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:
+    """Adds the implied partner of each mode that lacks its own, in the order of `completed_modes`."""
+    return {
+        mode: modes[mode] if mode in modes else partner_series(mode, modes[partner(mode)])
+        for mode in completed_modes(modes)
+    }
 
 
 def power(series: ComplexArray) -> RealArray:

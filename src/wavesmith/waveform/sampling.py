@@ -1,9 +1,12 @@
 """Time grids, tapers, and resampling on an even grid."""
 
+import math
+
 import numpy as np
 from numba import njit
 
 from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith.compiling import compiled
 
 STEP_M = 0.5  # the grid on which mismatches are defined
 
@@ -35,18 +38,45 @@ def resampled(times: RealArray, rows: ComplexArray, new_times: RealArray) -> Com
     return values
 
 
-@njit(cache=True, nogil=True, fastmath=True)
+@compiled
+def delay(samples: ComplexArray, steps: float, out: ComplexArray) -> ComplexArray:
+    """As `resampled` at `steps` samples earlier, but quicker: away from the ends the weights are constant."""
+    size, back = len(samples), math.ceil(steps)
+    start = min(max(back + 1, 0), size)
+    end = min(max(size + back - 2, start), size)
+    for column in range(start):
+        out[column] = _value_at(samples, column - steps)
+    for column in range(end, size):
+        out[column] = _value_at(samples, column - steps)
+    w0, w1, w2, w3 = _weights(back - steps + 1)
+    inner, used = out[start:end], samples[max(start - back - 1, 0) :]
+    for at in range(len(inner)):
+        inner[at] = w0 * used[at] + w1 * used[at + 1] + w2 * used[at + 2] + w3 * used[at + 3]
+    return out
+
+
+@compiled
 def _interpolate(rows: ComplexArray, positions: RealArray, out: ComplexArray) -> None:
-    size = rows.shape[1]
     for row in range(len(out)):
         samples, wanted = rows[min(row, len(rows) - 1)], positions[min(row, len(positions) - 1)]
         for column in range(out.shape[1]):
-            position = min(max(wanted[column], 0.0), size - 1.0)
-            first = min(max(int(position) - 1, 0), size - 4)
-            x = position - first
-            out[row, column] = (
-                (1 - x) * (2 - x) * (3 - x) / 6 * samples[first]
-                + x * (2 - x) * (3 - x) / 2 * samples[first + 1]
-                + x * (x - 1) * (3 - x) / 2 * samples[first + 2]
-                + x * (x - 1) * (x - 2) / 6 * samples[first + 3]
-            )
+            out[row, column] = _value_at(samples, wanted[column])
+
+
+@njit(inline="always")
+def _value_at(samples: ComplexArray, position: float) -> complex:
+    position = min(max(position, 0.0), len(samples) - 1.0)
+    first = min(max(int(position) - 1, 0), len(samples) - 4)
+    w0, w1, w2, w3 = _weights(position - first)
+    return w0 * samples[first] + w1 * samples[first + 1] + w2 * samples[first + 2] + w3 * samples[first + 3]
+
+
+@njit(inline="always")
+def _weights(x: float) -> tuple[float, float, float, float]:
+    """Lagrange's, for samples at 0, 1, 2 and 3."""
+    return (
+        (1 - x) * (2 - x) * (3 - x) / 6,
+        x * (2 - x) * (3 - x) / 2,
+        x * (x - 1) * (3 - x) / 2,
+        x * (x - 1) * (x - 2) / 6,
+    )

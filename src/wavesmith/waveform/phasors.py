@@ -1,0 +1,24 @@
+"""`exp(i angle)` for compiled loops. The C library's sine and cosine take one number at a time."""
+
+import math
+
+import numpy as np
+from numba import njit
+
+# Taylor's series, which are exact to rounding within a quarter turn of 0.
+_COSINE, _SINE = (
+    np.array([(-1.0) ** order / math.factorial(2 * order + odd) for order in range(10, -1, -1)])
+    for odd in (0, 1)
+)
+
+
+@njit(inline="always")
+def phasor(angle_rad: float) -> complex:
+    half_turns = np.rint(angle_rad * (1 / math.pi))
+    rest = angle_rad - math.pi * half_turns
+    cosine = sine = 0.0
+    for order in range(11):
+        cosine = cosine * (rest * rest) + _COSINE[order]
+        sine = sine * (rest * rest) + _SINE[order]
+    sign = 1 - 2 * abs(half_turns - 2 * np.rint(half_turns / 2))
+    return complex(sign * cosine, sign * rest * sine)
