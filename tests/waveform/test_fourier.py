@@ -51,11 +51,14 @@ def test_a_memory_step_does_not_ring():
     np.testing.assert_allclose(strain_spectrum(TIMES, "strain", (2, 0), step), expected, rtol=1e-4, atol=1e-7)
 
 
-def test_spline_coefficients_are_scipys_not_a_knot():
-    samples = np.random.default_rng(0).standard_normal((3, 9))
+@pytest.mark.parametrize("count", [4, 5, 6, 9, 60])
+def test_spline_coefficients_are_scipys_not_a_knot(count):
+    samples = np.random.default_rng(0).standard_normal((3, count))
     c = spline_coefficients(samples, axis=1)
     middles = (c[:, :-3] + 23 * c[:, 1:-2] + 23 * c[:, 2:-1] + c[:, 3:]) / 48
-    np.testing.assert_allclose(middles, make_interp_spline(np.arange(9), samples, axis=1)(np.arange(8) + 0.5))
+    np.testing.assert_allclose(
+        middles, make_interp_spline(np.arange(count), samples, axis=1)(np.arange(count - 1) + 0.5)
+    )
 
 
 @given(st.floats(-30, 30), st.floats(8, 30), st.floats(1e-6, 1))

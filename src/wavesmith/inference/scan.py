@@ -100,7 +100,8 @@ def scan_prior(source: Source, network: Network, prior: Prior, only_trusted: boo
     times, step_s = np.linspace(-reach_s, reach_s, count, retstep=True)
     detectors = len(network.detectors)
     check_table_size(
-        8.0 * detectors * count * (grid.count + 2 * len(network.frequencies_hz)), "Narrow --mass or the band."
+        8.0 * detectors * count * grid.count + Correlator.bytes_needed(network, count, step_s),
+        "Narrow --mass or the band.",
     )
     correlator = Correlator.of(
         form, network, span[0], np.full(detectors, -reach_s), step_s, count, as_spline=False

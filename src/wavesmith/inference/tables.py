@@ -18,7 +18,7 @@ from wavesmith.parallel import thread_map
 from wavesmith.surrogate.model import Source
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import partner
-from wavesmith.waveform.splines import spline_coefficients
+from wavesmith.waveform.splines import to_spline
 
 
 class Arrays(NamedTuple):
@@ -77,13 +77,23 @@ def build_tables(
     light_s = frame.light_times_s
     count = math.ceil((np.ptp(region.times_s) + 2 * light_s.max()) / step_s) + 5
     starts_s = region.times_s[0] - light_s - 1.5 * step_s
-    values = grid.count * form.size * (count + form.size) + 2 * count * len(network.frequencies_hz)
-    check_table_size(8.0 * len(light_s) * values, "Narrow --mass, or build the model with fewer --modes.")
+    values = len(light_s) * grid.count * form.size * (count + form.size)
+    check_table_size(
+        4.0 * values + Correlator.bytes_needed(network, count, step_s),
+        "Narrow --mass, or build the model with fewer --modes.",
+    )
 
     masses = grid.masses
     correlator = Correlator.of(form, network, masses[0], starts_s, step_s, count, as_spline=True)
-    overlaps = zip(*thread_map(correlator.at_mass, masses), strict=True)
-    with_data, with_itself = thread_map(lambda rows: spline_coefficients(np.array(rows)), overlaps)
+    with_data, with_itself = (
+        np.empty((grid.count + 2, len(light_s), rows, form.size), np.float32) for rows in (count, form.size)
+    )
+
+    def fill(index: int) -> None:
+        with_data[index + 1], with_itself[index + 1] = correlator.at_mass(masses[index])
+
+    thread_map(fill, range(grid.count))
+    thread_map(to_spline, (with_data, with_itself))
     arrays = Arrays(
         with_data,
         with_itself,

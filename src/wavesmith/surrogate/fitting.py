@@ -27,11 +27,13 @@ from wavesmith.waveform.modes import power
 
 
 def fit_subsets(
-    training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray], settings: Settings
-) -> Sequence[Waveforms]:
-    if settings.method == "auto":
-        return [fit.waveforms for fit in fit_auto(training, space, subsets)]
-    return fit_paper(training, space, subsets, settings)
+    training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray], trials: Sequence[Settings]
+) -> list[Sequence[Waveforms]]:
+    """For each of `trials`, which are of one method, a fit to each subset of the runs."""
+    if trials[0].method == "auto":
+        return [[fit.waveforms for fit in fit_auto(training, space, subsets)]] * len(trials)
+    fits = fit_paper(training, space, [(runs, settings) for settings in trials for runs in subsets])
+    return [fits[start : start + len(subsets)] for start in range(0, len(fits), len(subsets))]
 
 
 def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, settings: Settings) -> Model:
@@ -50,7 +52,7 @@ def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, se
             residuals=_among(held_out.residuals, training),
         )
     else:
-        waveforms, *others = fit_paper(training, space, subsets, settings)
+        waveforms, *others = fit_paper(training, space, [(runs, settings) for runs in subsets])
         held_out = hold_out(training, space, splits, others)
         whole = fit_auto(training.only(training.dominant), space, [everything])[0]
 

@@ -70,14 +70,14 @@ def centred(training: TrainingSet, mode: Mode) -> CentredMode:
 
 
 def fit_paper(
-    training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray], settings: Settings
+    training: TrainingSet, space: ParameterSpace, trials: Sequence[tuple[IndexArray, Settings]]
 ) -> list[DecodedModes]:
-    """One independent fit for each subset of the runs."""
-    fitted: list[dict[Mode, DecodedMode]] = [{} for _ in subsets]
+    """One independent fit for each trial: a subset of the runs, and settings."""
+    fitted: list[dict[Mode, DecodedMode]] = [{} for _ in trials]
     for mode in training.modes:
         announce(f"Fitting mode {label(mode)}")
         prepared = centred(training, mode)
-        for modes, runs in zip(fitted, subsets, strict=True):
+        for modes, (runs, settings) in zip(fitted, trials, strict=True):
             points = training.points[runs]
             features, decoder, description = _encode(
                 prepared.rows[runs], points, space, settings, label(mode)

@@ -139,12 +139,7 @@ def _study(
     folds = interleaved_splits(split.fitted, _FOLDS)
     dominant = training.only(training.dominant)
 
-    def cross_validated(chosen: Settings) -> HeldOut:
-        return hold_out(
-            dominant, space, folds, fit_subsets(dominant, space, [fold.fitted for fold in folds], chosen)
-        )
-
-    fit = fit_subsets(training, space, [split.fitted], settings)[0]
+    [[fit]] = fit_subsets(training, space, [split.fitted], [settings])
     test = hold_out(training, space, [split], [fit])
     study: dict[str, Any] = {
         "settings": settings.in_use(),
@@ -157,15 +152,20 @@ def _study(
     if not sweeps and settings.method in NETWORKS:
         return study, fit
 
-    validation = cross_validated(settings)
+    setting, values = _SWEEPS.get(settings.method, ("", ())) if sweeps else ("", ())
+    changes: list[dict[str, Any]] = [{setting: value} for value in values]
+    swept = [replace(settings, **change) for change in changes]
+    trials = list(dict.fromkeys([settings, *swept]))
+    fits = fit_subsets(dominant, space, [fold.fitted for fold in folds], trials)
+    # Taken from the end, so that each trial's fits are freed once they are tested.
+    outcomes = {trial: hold_out(dominant, space, folds, fits.pop()) for trial in reversed(trials)}
+
     fold_of = {training.names[run]: number for number, fold in enumerate(folds, 1) for run in fold.tested}
-    study["cross_validation"] = [row | {"fold": fold_of[row["run"]]} for row in _rows(validation, space)]
-    if sweeps and settings.method in _SWEEPS:
-        setting, values = _SWEEPS[settings.method]
-        changes: list[dict[str, Any]] = [{setting: value} for value in values]
-        trials = [replace(settings, **change) for change in changes]
-        outcomes = (validation if trial == settings else cross_validated(trial) for trial in trials)
-        means = [float(outcome.judged(training.dominant).mean()) for outcome in outcomes]
+    study["cross_validation"] = [
+        row | {"fold": fold_of[row["run"]]} for row in _rows(outcomes[settings], space)
+    ]
+    if swept:
+        means = [float(outcomes[trial].judged(training.dominant).mean()) for trial in swept]
         study["sweep"] = {"setting": setting, "values": list(values), "mean_mismatch": means}
     return study, fit
 
