@@ -40,6 +40,10 @@ SAVED = {
     "empty columns": CLEAN.replace("\n", ",,\n"),
     "title": 'The 3" runs; 2024, the path to them is below,,\n\nsep=,\n' + CLEAN,
     "comments": "# path,old\n# made by me\n" + CLEAN.replace("runs/b", "#runs/x,1,1\nruns/b") + "# end",
+    "failed formulas": "".join(
+        f"{cell},{line}\n"
+        for cell, line in zip(("check", "#DIV/0!", "#N/A", '"#NAME?"'), CLEAN.split(), strict=True)
+    ),
     "commented header": "# " + CLEAN,
     "header twice": CLEAN.replace("runs/c", "path,omega,adm_mass\nruns/c"),
     "text column": with_column("status", '"ok, but\nshort"', "2", "rerun"),
@@ -88,6 +92,7 @@ def test_any_numbers_survive_any_dialect(tmp_path_factory, values, delimiter, ma
         ("path;omega;steps\na;0,85;1.200\n", "may be 1200 or 1.200"),
         (with_column("mass_ratio", 1, 0.5, 0.25), "1 or more, the inverse of Bilby's. Write 2"),
         (with_column("text", '"open', "b", "c"), "line 2: .* never closed"),
+        ("omega,path\n0.8,a\n#REF!,b\n0.9,c\n", "line 3, at '#REF!': `omega` must be a number"),
         (CLEAN.replace("runs/b", ""), "line 3: has no `path`"),
         (CLEAN.replace("path", "folder"), "needs a header with a `path` column"),
         (CLEAN.split()[0], "lists no runs"),

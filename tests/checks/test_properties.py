@@ -15,7 +15,7 @@ from wavesmith.checks.binaries import spin_summary
 from wavesmith.checks.frame import coprecessing, find_frame, halves
 from wavesmith.checks.planting import SIZES, with_fault
 from wavesmith.checks.screening import faulty_runs
-from wavesmith.checks.stencils import resampled, surprise
+from wavesmith.checks.stencils import interpolated, surprise
 
 seeds = st.integers(0, 2**32 - 1)
 
@@ -49,7 +49,7 @@ def test_stencils_are_exact_for_a_quintic_on_uneven_times(seed):
     times = np.cumsum(random.uniform(0.02, 0.06, 40))
     quintic = np.polynomial.Polynomial(random.standard_normal(6))
     wanted = random.uniform(times[0], times[-1], 20)
-    assert resampled(times, quintic(times), wanted) == pytest.approx(quintic(wanted), abs=1e-9)
+    assert interpolated(times, quintic(times), wanted) == pytest.approx(quintic(wanted), abs=1e-9)
     assert surprise(times, quintic(times)) == pytest.approx(0, abs=1e-9)
 
 

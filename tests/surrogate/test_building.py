@@ -267,3 +267,14 @@ def test_one_corrupt_run_in_59_does_not_spoil_its_neighbours(stand_in, tmp_path)
     )
     screened.save(tmp_path / "model.h5")
     assert list(ws.load_model(tmp_path / "model.h5").provenance["left_out"]) == ["eco30"]
+
+
+def test_one_name_may_come_without_a_list(stand_in):
+    few = stand_in.without(*stand_in.names[8:])
+    model = ws.build(few, "svd", keep="eco03", exclude="eco05", parameters="omega")
+    assert [model.provenance["options"][name] for name in ("keep", "exclude")] == [["eco03"], ["eco05"]]
+    assert "eco05" not in model.provenance["runs"] and list(model.parameters) == ["omega"]
+    command = ws.compare(few, sweeps=False, keep="eco03", exclude="eco05", parameters="omega").summary[
+        "command"
+    ]
+    assert "--keep eco03 --exclude eco05 --parameters omega" in command

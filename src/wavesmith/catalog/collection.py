@@ -62,6 +62,11 @@ class Catalog:
         return replace(self, runs=tuple(run for run in self if run.name not in unwanted))
 
 
+def as_names(names: str | Iterable[str] | None) -> list[str]:
+    """One name may come without a list, and is then not a list of letters."""
+    return [names] if isinstance(names, str) else [] if names is None else list(names)
+
+
 def abridged(names: list[str], most: int = 8) -> str:
     """Names for a message, cut short where there are many."""
     return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")

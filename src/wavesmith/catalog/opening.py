@@ -57,6 +57,13 @@ def open_catalog(path: str | Path, radius: Radius = None, modes: Collection[Mode
     return Catalog(tuple(with_constants_set_aside(_with_one_set_of_parameters(runs, rows))), path)
 
 
+def as_catalog(runs: Catalog | Run | str | Path) -> Catalog:
+    """A catalog or one run, opened where it is a path."""
+    if isinstance(runs, str | Path):
+        runs = open_catalog(runs) if is_catalog(Path(runs)) else open_run(runs)
+    return Catalog((runs,), runs.path) if isinstance(runs, Run) else runs
+
+
 def is_catalog(path: Path) -> bool:
     return _table_in(path) is not None or len(self_describing_runs(path)) > 1
 

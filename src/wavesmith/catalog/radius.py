@@ -65,22 +65,17 @@ def radii_to_extrapolate(where: object, radii: Sequence[float], outermost: float
 def _completeness(run: Run, reference: Run | None = None) -> float:
     """How much of the signal reached this radius. `reference` is the run at one that holds the merger."""
     merger = run.merger()
-    delay = merger.time - _light_time(run)
+    delay = merger.time - (run.light_arrives or 0.0)
     if reference is None:
         is_merger = delay > _JUNK_LASTS_M
     else:
-        is_merger = delay > reference.merger().time - _light_time(reference) - _SAME_MERGER_M
+        is_merger = delay > reference.merger().time - (reference.light_arrives or 0.0) - _SAME_MERGER_M
     if not is_merger:
         return 0
     ringdown_share = min((run.times[-1] - merger.time) / _RINGDOWN_LASTS_M, 1.0)
     if merger.final_level >= _RUNG_DOWN:
         return _HOLDS_MERGER + ringdown_share / 2
     return _HOLDS_ALL if merger.final_level < _FADED or ringdown_share == 1 else _HOLDS_RINGDOWN
-
-
-def _light_time(run: Run) -> float:
-    """An extrapolated run is in retarded time already."""
-    return run.radius / run.code_units_per_time_unit if run.radius and np.isfinite(run.radius) else 0.0
 
 
 def neighbouring_radius(run: Run) -> Run | None:

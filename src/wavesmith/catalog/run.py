@@ -77,6 +77,13 @@ class Run:
         """What a radius is divided by to give the time that light takes to cross it."""
         return float(self.metadata.get("adm_mass", 1.0)) if self.units == "M" else 1.0
 
+    @property
+    def light_arrives(self) -> float | None:
+        """When light from the start reaches the radius. None without one, or in retarded time."""
+        return (
+            self.radius / self.code_units_per_time_unit if self.radius and np.isfinite(self.radius) else None
+        )
+
     @cached_property
     def dominant_mode(self) -> Mode:
         return dominant_mode(self.powers)
@@ -90,10 +97,7 @@ class Run:
         return self._merger_in(self.dominant_mode)
 
     def _merger_in(self, mode: Mode) -> Merger:
-        light_arrives = None
-        if self.radius is not None and np.isfinite(self.radius):
-            light_arrives = self.radius / self.code_units_per_time_unit
-        return locate_merger(self.times, finite_part(self.modes[mode]), light_arrives)
+        return locate_merger(self.times, finite_part(self.modes[mode]), self.light_arrives)
 
     @property
     def rotation_sense(self) -> float:

@@ -16,6 +16,8 @@ from wavesmith.errors import InputError
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 1000
 _COMMENT = re.compile(r"^\s*#+(?![#,;\t|])")  # a lone # is the name of a column
+# A spreadsheet's failed formula, such as #DIV/0! or #N/A, is a cell: its row is not commented out.
+_COMMENTED_ROW = re.compile(r"""[ "]*#(?!(?:[A-ZÀ-Þ¡¿][A-ZÀ-Þ/0_ ]*[!?]|N[/.]?[ADV])"?[,;\t|](?!\s*$))""")
 _GROUPED = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")  # 1,234: a thousand and more, or one and a bit
 
 
@@ -107,7 +109,7 @@ def _find_header(file: Path, lines: list[str]) -> tuple[int, str, list[str]]:
 
 def _rows(file: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The number of the line on which each row begins, and its cells."""
-    kept = ("\n" if line.lstrip(' "').startswith("#") else line for line in lines[start:])
+    kept = ("\n" if _COMMENTED_ROW.match(line) else line for line in lines[start:])
     reader = csv.reader(kept, delimiter=delimiter, skipinitialspace=True)
     first = start
     try:

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from wavesmith.catalog.collection import Catalog, abridged
-from wavesmith.catalog.opening import is_catalog, open_catalog, open_run
+from wavesmith.catalog.opening import as_catalog
 from wavesmith.catalog.run import Run
 from wavesmith.checks.automatic import run_checks
 from wavesmith.checks.findings import Findings, Histogram
@@ -90,9 +90,7 @@ def _automatic(catalog: Catalog, reference: Catalog | None, searched: set[str]) 
 
 
 def _opened(runs: Runs) -> Catalog:
-    if isinstance(runs, str | Path):
-        runs = open_catalog(runs) if is_catalog(Path(runs)) else open_run(runs)
-    catalog = Catalog((runs,), runs.path) if isinstance(runs, Run) else runs
+    catalog = as_catalog(runs)
     if not len(catalog):
         raise InputError(f"{catalog.title}: holds no runs, so there is nothing to audit.")
     if raw := [run.name for run in catalog if run.units != "M"]:

@@ -49,9 +49,7 @@ def find_landmarks(run: Run) -> Landmarks:
         for mode, series in run.modes.items()
         if mode == dominant or (mode[0] == dominant[0] and mode[1] != 0 != dominant[1])
     }
-    light_arrives = run.times[0]
-    if run.radius is not None and np.isfinite(run.radius):
-        light_arrives = max(light_arrives, run.radius / run.code_units_per_time_unit)
+    light_arrives = max(run.times[0], run.light_arrives or -np.inf)
     merger = locate_merger(grid, family[dominant], light_arrives)
     rotates = abs(merger.circularity) > _ROTATING
     power = sum(np.abs(series) ** 2 for series in family.values())

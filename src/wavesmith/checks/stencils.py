@@ -7,7 +7,7 @@ from wavesmith.arrays import ComplexArray, IndexArray, RealArray
 POINTS = 6
 
 
-def resampled(times: RealArray, rows: ComplexArray, wanted: RealArray) -> ComplexArray:
+def interpolated(times: RealArray, rows: ComplexArray, wanted: RealArray) -> ComplexArray:
     """`rows`, whose last axis is `times`, at the `wanted` times."""
     first = np.clip(np.searchsorted(times, wanted) - POINTS // 2, 0, len(times) - POINTS)
     return _through(times, rows, first + np.arange(POINTS)[:, None], wanted)[0]

@@ -12,7 +12,7 @@ from wavesmith.checks.findings import Evidence, Finding
 from wavesmith.checks.frame import Frame, coprecessing, find_frame, halves
 from wavesmith.checks.landmarks import Landmarks, falling_part, oscillating
 from wavesmith.checks.robust import rms
-from wavesmith.checks.stencils import resampled
+from wavesmith.checks.stencils import interpolated
 from wavesmith.waveform.merger import crest_time
 from wavesmith.waveform.modes import Mode, partner
 from wavesmith.waveform.sampling import even_grid
@@ -73,7 +73,7 @@ class Trace:
         """A mode as it is stored. In `modes`, an m = 0 strain is replaced by its rate of change."""
         if mode[1] or self.run.quantity != "strain":
             return self.modes[mode]
-        return resampled(
+        return interpolated(
             self.run.times, self.run.modes[mode].astype(np.complex64), self.times + self.marks.peak
         )
 
@@ -177,7 +177,7 @@ def is_traceable(run: Run) -> bool:
 
 def trace_at(run: Run, marks: Landmarks, stored: Run) -> Trace:
     times = even_grid(marks.junk_ends - marks.peak, run.times[-1] - marks.peak, 1.0)
-    rows = resampled(run.times, np.array(list(run.modes.values()), np.complex64), times + marks.peak)
+    rows = interpolated(run.times, np.array(list(run.modes.values()), np.complex64), times + marks.peak)
     modes = {mode: oscillating(run, mode, times, row) for mode, row in zip(run.modes, rows, strict=True)}
     return _recentred(Trace(run, marks, times, modes, stored))
 

@@ -3,6 +3,8 @@
 Commands import the library inside their bodies, so that `--help` stays instant.
 """
 
+import atexit
+import gc
 import io
 import sys
 
@@ -11,6 +13,8 @@ import typer
 from wavesmith import __version__
 from wavesmith.cli import audit, build, compare, demo, infer, info, recover, suggest
 from wavesmith.errors import InputError
+
+_OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
@@ -35,6 +39,9 @@ def _options(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a run's name may not fit the terminal's encoding
+    # Searching the libraries' objects for cycles, as they load and at exit, is a tenth of a short command.
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)
     try:
         app(prog_name="wavesmith")
     except InputError as error:

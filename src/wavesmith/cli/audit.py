@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from wavesmith.cli import options
 from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_table, showing_progress
 from wavesmith.errors import InputError
 
@@ -17,9 +18,7 @@ _CHECKPOINT_NAME = "waldo-checkpoint.pt"
 @commands.command()
 def audit(
     catalog: Annotated[Path, typer.Argument(help="A catalog, or one run.")],
-    output: Annotated[
-        Path, typer.Option("--output", "-o", help="The folder for audit.json and report.html.")
-    ],
+    output: options.Folder,
     method: Annotated[str, typer.Option(help="auto, or waldo for the published U-Net.")] = "auto",
     reference: Annotated[
         Path | None, typer.Option(help="An established catalog to judge the runs against.")

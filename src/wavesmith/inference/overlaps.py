@@ -14,7 +14,6 @@ from wavesmith.waveform.phasors import phasor
 from wavesmith.waveform.splines import spline_gain
 from wavesmith.waveform.units import SOLAR_MASS_S
 
-
 _PHASE_ERROR = 1e-6  # of exp(2 pi i f t) between its nodes: about the rounding of single precision
 
 
@@ -93,7 +92,7 @@ class Correlator:
 
 
 def _nodes_in_block(times: int, cycles_per_bin: float, bins: int) -> tuple[RealArray, RealArray]:
-    """Chebyshev's nodes in the widest block that they serve, counted in bins, and each one's share of each bin.
+    """Chebyshev's nodes in the widest block that they serve, in bins, and each one's share of each bin.
 
     More nodes make the first product dearer and the second cheaper, so their number grows with the times.
     """

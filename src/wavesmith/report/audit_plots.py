@@ -19,8 +19,9 @@ _MOST_PARAMETERS = 5
 
 def finding_plot(finding: Finding, run: Run) -> Figure:
     """What the check saw against what it expected, around the shaded span."""
-    figure = new_figure(8.5, 2.6)
-    axes = figure.subplots()
+    # A page has dozens of these, and arranging each would double its cost.
+    figure = new_figure(8.5, 2.6, arranged=False)
+    axes = figure.subplots(gridspec_kw={"left": 0.11, "right": 0.85, "bottom": 0.19, "top": 0.92})
     evidence = finding.evidence or Evidence(run.times, np.abs(next(iter(run.modes.values()))))
     margin = max(_MARGIN_M, finding.end - finding.start)
     shown = (evidence.times >= finding.start - margin) & (evidence.times <= finding.end + margin)
@@ -37,7 +38,7 @@ def finding_plot(finding: Finding, run: Run) -> Figure:
         axes.set_yscale("log")
         axes.yaxis.set_minor_locator(NullLocator())
         axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-4 * np.nanmax(evidence.observed[shown])))
-    figure.legend(loc="outside right center", frameon=False)
+    figure.legend(loc="center right", frameon=False)
     return figure
 
 

@@ -58,7 +58,7 @@ def embedded(figure: Figure, synthetic: bool) -> Picture:
     for media_type in ("image/png", "application/pdf"):
         content = io.BytesIO()
         figure.savefig(content, format=media_type[-3:], dpi=110)
-        figure.set_layout_engine("none")  # the layout is settled, and finding it again is slow
+        figure.set_layout_engine(None)  # the layout is settled, and finding it again is slow
         urls.append(f"data:{media_type};base64,{base64.b64encode(content.getvalue()).decode('ascii')}")
     return Picture(*urls)
 

@@ -9,11 +9,11 @@ import numpy as np
 from wavesmith.arrays import IndexArray, RealArray
 from wavesmith.parallel import thread_map
 from wavesmith.progress import announce
-from wavesmith.surrogate.conditioning import TrainingSet
 from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion
 from wavesmith.surrogate.regression import KernelBank, Regression
 from wavesmith.surrogate.representations import Components, Representation, joined, representations
 from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.surrogate.translators import Kernel
 from wavesmith.surrogate.uncertainty import Process
 from wavesmith.waveform.modes import Mode, label, power

@@ -1,11 +1,11 @@
 """Putting a catalog's runs on one time grid, with their peaks at 0 and their junk removed."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 
-from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
+from wavesmith.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
@@ -16,20 +16,19 @@ from wavesmith.surrogate.timing import (
     sample_modes,
     shared_window,
 )
+from wavesmith.surrogate.training_set import TrainingSet, without_modes
 from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.modes import (
     Mode,
-    Quantity,
     dominant_mode,
     label,
     labels,
     partner,
     partner_series,
     power,
-    rotated,
 )
 from wavesmith.waveform.overlap import mismatch
-from wavesmith.waveform.sampling import even_grid, resampled
+from wavesmith.waveform.sampling import even_grid
 
 # Shares of the dominant mode's power.
 _NEGLIGIBLE = 1e-6
@@ -39,49 +38,6 @@ _MOST_VALUES = 200_000_000  # runs x modes x samples; 3 GB
 
 # Gives the model's times from the window that the runs share, and whether they are inspirals.
 GridRule = Callable[[float, float, bool], RealArray]
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """`modes` has one row for each run. A mode's -m partner is absent where symmetry implies it."""
-
-    names: tuple[str, ...]
-    points: RealArray  # one row for each run, one column for each parameter
-    peaks: RealArray  # where t = 0 lies on each run's own axis
-    times: RealArray
-    modes: dict[Mode, ComplexArray]
-    quantity: Quantity
-    dominant: Mode
-    inspiral: bool
-    remarks: tuple[str, ...] = ()
-
-    def subset(self, runs: IndexArray) -> "TrainingSet":
-        return replace(
-            self,
-            names=tuple(self.names[run] for run in runs),
-            points=self.points[runs],
-            peaks=self.peaks[runs],
-            modes={mode: rows[runs] for mode, rows in self.modes.items()},
-        )
-
-    def rotated(self, angles_rad: RealArray) -> "TrainingSet":
-        return replace(
-            self, modes={mode: rotated(mode, rows, angles_rad) for mode, rows in self.modes.items()}
-        )
-
-    def centred_on(self, peaks: RealArray) -> "TrainingSet":
-        times = self.times + (peaks - self.peaks)[:, None]
-        return replace(
-            self,
-            peaks=peaks,
-            modes={mode: resampled(self.times, rows, times) for mode, rows in self.modes.items()},
-        )
-
-    def only(self, mode: Mode) -> "TrainingSet":
-        return replace(self, modes={mode: self.modes[mode]}, dominant=mode)
-
-    def remarking(self, remark: str) -> "TrainingSet":
-        return replace(self, remarks=(*self.remarks, remark))
 
 
 def condition(
@@ -239,12 +195,3 @@ def _without_vanishing(training: TrainingSet) -> TrainingSet:
 def rises_at_merger(times: RealArray, rows: ComplexArray) -> BoolArray:
     near = np.abs(times) < 20
     return power(rows[..., near]) / near.sum() > 2 * power(rows) / len(times)
-
-
-def without_modes(training: TrainingSet, unwanted: set[Mode], reason: str) -> TrainingSet:
-    # A mode that stays would otherwise imply its missing partner by symmetry.
-    unwanted = {mode for mode in unwanted if partner(mode) in unwanted or partner(mode) not in training.modes}
-    if not unwanted:
-        return training
-    kept = {mode: rows for mode, rows in training.modes.items() if mode not in unwanted}
-    return replace(training, modes=kept).remarking(f"Left out {labels(unwanted)}: {reason}.")

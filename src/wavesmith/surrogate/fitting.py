@@ -14,12 +14,12 @@ from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.parameters import varying_columns
 from wavesmith.catalog.radius import radius_spread
 from wavesmith.surrogate.auto import fit_auto
-from wavesmith.surrogate.conditioning import TrainingSet, without_modes
 from wavesmith.surrogate.interpolation import interpolate
 from wavesmith.surrogate.model import MASS_PRODUCT, HeldOut, Model, Waveforms
 from wavesmith.surrogate.paper import fit_paper
 from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet, without_modes
 from wavesmith.surrogate.trust import lowest_trusted_mf, transform_for
 from wavesmith.surrogate.uncertainty import Process, Uncertainty
 from wavesmith.surrogate.validation import Split, hold_out, noise_modes, splits_for

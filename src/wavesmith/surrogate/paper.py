@@ -7,11 +7,12 @@ import numpy as np
 
 from wavesmith.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith.progress import announce
-from wavesmith.surrogate.conditioning import GridRule, TrainingSet
+from wavesmith.surrogate.conditioning import GridRule
 from wavesmith.surrogate.decoders import BasisDecoder, DecodedMode, DecodedModes, Network, ScaledParameters
 from wavesmith.surrogate.interpolation import interpolate
 from wavesmith.surrogate.settings import NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.surrogate.translators import Translator
 from wavesmith.waveform.merger import gaussian_fit
 from wavesmith.waveform.modes import Mode, label, power

@@ -11,10 +11,11 @@ from wavesmith.catalog.parameters import choose_parameters
 from wavesmith.errors import InputError
 from wavesmith.progress import announce
 from wavesmith.surrogate.auto import log_evidence, prediction_error
-from wavesmith.surrogate.conditioning import TrainingSet, check_units, condition, merge_repeats
+from wavesmith.surrogate.conditioning import check_units, condition, merge_repeats
 from wavesmith.surrogate.orientation import burst_angle_choices, inspiral_angles
 from wavesmith.surrogate.paper import paper_grid, without_early_junk
 from wavesmith.surrogate.space import MOST_PARAMETERS, ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.modes import Mode, power
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, IndexArray, RealArray
-from wavesmith.surrogate.conditioning import TrainingSet
 from wavesmith.surrogate.orientation import neighbour_pairs
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.waveform.modes import Mode, power
 
 _THINNED_SAMPLES = 800  # choices need the waveform's shape, not every sample

@@ -8,8 +8,8 @@ from scipy import fft
 from wavesmith.arrays import ComplexArray, RealArray
 from wavesmith.catalog.radius import neighbouring_radius
 from wavesmith.catalog.run import Run
-from wavesmith.surrogate.conditioning import TrainingSet
 from wavesmith.surrogate.timing import sample_modes
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.waveform.fourier import Transform
 
 _TAPER_CYCLES = 1.5

@@ -7,9 +7,10 @@ import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.errors import InputError
-from wavesmith.surrogate.conditioning import TrainingSet, rises_at_merger
+from wavesmith.surrogate.conditioning import rises_at_merger
 from wavesmith.surrogate.model import HeldOut, Waveforms
 from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.waveform.modes import Mode, power
 from wavesmith.waveform.overlap import mismatch
 from wavesmith.waveform.sampling import STEP_M, even_grid, resampled

@@ -36,6 +36,8 @@ class SplinePlan:
         allowed = range(1, min(most_thinning, max(whole // (4 * _TAPS), 1)) + 1)
         thinning = max(each for each in allowed if whole % (2 * each) == 0)
         size = whole // thinning
+        # Once glibc has freed so large a block, it keeps the FFT's memory, and need not fault it in anew.
+        np.empty(min(12 * size, 2**21))
         gain = step_m / spline_gain((np.arange(samples) - at_zero) / whole)
         lags = np.arange(_TAPS * thinning) - _TAPS // 2 * thinning
         window = np.kaiser(len(lags) + 1, _KAISER_BETA)[:-1] if thinning > 1 else 1.0 * (lags == 0)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from wavesmith.catalog.approximants import DEFAULT_START_M, approximant_catalog
-from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.collection import Catalog, as_names
 from wavesmith.catalog.opening import open_catalog
 from wavesmith.catalog.parameters import choose_parameters
 from wavesmith.checks.screening import faulty_runs
@@ -42,6 +42,7 @@ def build(
     `window` is in M from the peak. Runs in which the audit finds a fault are left out, unless in `keep`.
     """
     chosen = Settings(method, **settings)
+    keep, exclude, parameters = as_names(keep), as_names(exclude), as_names(parameters)
     if method in NETWORKS:
         require("torch", "neural", f"--method {method}")
     if (catalog is None) == (approximant is None) or (approximant is None and (mass_ratio or spin)):
@@ -64,8 +65,8 @@ def build(
     options: dict[str, Any] = {
         "modes": [list(mode) for mode in modes] if modes else None,
         "window": window and list(window),
-        "keep": list(keep),
-        "exclude": list(exclude),
+        "keep": keep,
+        "exclude": exclude,
         "radius": radius,
         "approximant": approximant,
     }
@@ -109,7 +110,6 @@ def sound_runs(
     parameters: Sequence[str] | None,
 ) -> tuple[Catalog, dict[str, str]]:
     """The runs to fit, and why each of the others was left out."""
-    keep, exclude = ([names] if isinstance(names, str) else names for names in (keep, exclude))
     kept = {catalog[name].name for name in keep}
     if both := sorted(kept & set(exclude)):
         raise InputError(f"{both[0]} is in both --keep and --exclude. Choose one.")

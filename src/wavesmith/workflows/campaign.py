@@ -1,15 +1,12 @@
 """`recover`: inject a catalog's own waveforms, and recover each with the surrogate (Proca paper, V.2)."""
 
-import hashlib
-import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from wavesmith import __version__
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
@@ -33,6 +30,7 @@ from wavesmith.surrogate.single_run import source_of
 from wavesmith.workflows.building import opened, rebuilt_without
 from wavesmith.workflows.hypotheses import Surrogate
 from wavesmith.workflows.repeating import command_line, file_options
+from wavesmith.workflows.resuming import injection_key, store_injection, stored_injection
 from wavesmith.workflows.workers import run_tasks
 
 FORMAT_VERSION = 1
@@ -105,8 +103,8 @@ def recover(
         "seed": seed,
     }
 
-    keys = {_key(settings, network, run, catalog if rebuild else ()): run for run in runs}
-    done = {key: outcome for key in keys if folder and (outcome := _stored(folder, key))}
+    keys = {injection_key(settings, network, run, catalog if rebuild else ()): run for run in runs}
+    done = {key: outcome for key in keys if folder and (outcome := stored_injection(folder, key))}
     tasks = {
         key: partial(
             _recover_one, model, run, catalog if rebuild else None, network, prior, source, snr, noise, seed
@@ -118,7 +116,7 @@ def recover(
     for key, outcome in run_tasks(tasks, workers, scheduler):
         done[key] = {"run": keys[key].name, **outcome}
         if folder and "error" not in outcome:
-            write_json(folder / "injections" / f"{key}.json", FORMAT_VERSION, {"injection": done[key]})
+            store_injection(folder, key, done[key])
         announce(f"Recovered {len(done)} of {len(keys)} injections")
 
     finished = [done[key] for key in keys if "error" not in done[key]]
@@ -212,25 +210,6 @@ def _recover_one(
     own |= derived_columns(Catalog((run,)), model.space)
     truth = sample_at(completed({name: np.array([value]) for name, value in truth.items()}, own), 0)
     return {"truth": truth, **{key: result.summary[key] for key in _KEPT}, "f_min": result.settings["f_min"]}
-
-
-def _key(settings: Mapping[str, Any], network: Network, run: Run, others: Catalog | Sequence[Run]) -> str:
-    """Changes with anything that could change the injection's result."""
-    described = [__version__, settings, run.name, dict(run.parameters), dict(run.metadata)]
-    digest = hashlib.sha256(json.dumps(described, sort_keys=True, default=str).encode())
-    for array in (
-        network.psd,
-        *(array for each in (run, *others) for array in (each.times, *each.modes.values())),
-    ):
-        digest.update(array.tobytes())
-    return digest.hexdigest()[:24]
-
-
-def _stored(folder: Path, key: str) -> dict[str, Any] | None:
-    try:
-        return json.loads((folder / "injections" / f"{key}.json").read_text(encoding="utf-8"))["injection"]
-    except (OSError, ValueError, KeyError):
-        return None
 
 
 def _coverage(injections: list[dict[str, Any]]) -> dict[str, int]:

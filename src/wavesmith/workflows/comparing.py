@@ -7,19 +7,19 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.collection import Catalog, as_names
 from wavesmith.errors import InputError
 from wavesmith.extras import require
 from wavesmith.parallel import own_threads
 from wavesmith.progress import announce
 from wavesmith.storage import SUMMARY_NAME, check_output_folder, write_json
-from wavesmith.surrogate.conditioning import TrainingSet
 from wavesmith.surrogate.decoders import DecodedModes
 from wavesmith.surrogate.fitting import fit_subsets
 from wavesmith.surrogate.model import HeldOut, Waveforms
 from wavesmith.surrogate.preparation import prepare
 from wavesmith.surrogate.settings import METHODS, NETWORKS, Settings
 from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.training_set import TrainingSet
 from wavesmith.surrogate.validation import Split, hold_out, interleaved_splits
 from wavesmith.waveform.modes import Mode, label
 from wavesmith.workflows.building import left_out_remarks, opened, sound_runs
@@ -67,6 +67,7 @@ def compare(
         raise InputError("--epochs is for --networks only.")
     if output is not None:
         check_output_folder(Path(output), "comparison")
+    keep, exclude, parameters = as_names(keep), as_names(exclude), as_names(parameters)
     runs, left_out = sound_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
 
     methods, fits = {}, {}
@@ -91,9 +92,9 @@ def compare(
         "seed": seed,
         "modes": [f"{ell},{m}" for ell, m in modes or ()],
         "window": window and tuple(window),
-        "keep": list(keep),
-        "exclude": list(exclude),
-        "parameters": parameters and ",".join(parameters),
+        "keep": keep,
+        "exclude": exclude,
+        "parameters": ",".join(parameters) or None,
         "radius": radius,
     }
     summary = {

@@ -82,8 +82,8 @@ def infer(
         network, segment = earlier.network, Segment(**earlier.settings["segment"])
         origin = {key: earlier.settings[key] for key in ("event", "strain", "psd")}
         observation = _observed_again(earlier) if off_source else None
-    if observation is not None and off_source:
-        observation.off_source(network, segment, off_source)  # fails now, not after the analysis
+    # These are cut now, so that too little strain is refused before the analysis.
+    elsewhere = observation.off_source(network, segment, off_source) if observation and off_source else []
     if "total_mass" not in choices:
         choices["total_mass"] = default_masses(hypothesis.sources, network)
 
@@ -104,8 +104,8 @@ def infer(
         result.remarks.extend(
             short_segment_remarks(hypothesis.sources, segment, lightest, result.network.band_hz[0])
         )
-        if observation is not None and off_source:
-            networks = observation.off_source(result.network, segment, off_source)
+        if elsewhere:
+            networks = [each.above(result.network.band_hz[0]) for each in elsewhere]
             result.summary["off_source"] = _off_source(hypothesis, networks, choices, seed)
     result.summary["command"] = infer_command(result.settings, output)
 

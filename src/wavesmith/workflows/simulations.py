@@ -2,16 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.opening import is_catalog, open_catalog, open_run
+from wavesmith.catalog.collection import Catalog, as_names
+from wavesmith.catalog.opening import as_catalog
 from wavesmith.catalog.parameters import RESERVED_NAMES, choose_parameters
-from wavesmith.catalog.run import Run
 from wavesmith.errors import InputError
 from wavesmith.inference.direct import analyse_runs, cell_weights
 from wavesmith.inference.exact import detector_strain, sample_at
@@ -32,13 +30,11 @@ class Simulations:
     catalog: Catalog
     sources: Sequence[Source]
     space: ParameterSpace  # without parameters where the runs span no region
-    parameters_given: Sequence[str] | None
+    parameters_given: list[str]
 
     @classmethod
-    def of(cls, given: Any, parameters: Sequence[str] | None) -> "Simulations":
-        if isinstance(given, Path):
-            given = open_catalog(given) if is_catalog(given) else open_run(given)
-        catalog = Catalog((given,), given.path) if isinstance(given, Run) else given
+    def of(cls, given: Any, named: Sequence[str] | None) -> "Simulations":
+        catalog, parameters = as_catalog(given), as_names(named)
         if not isinstance(catalog, Catalog) or not len(catalog):
             raise InputError("`infer` takes a model, a catalog with runs in it, or a run.")
         sources = [source_of(run) for run in catalog]
@@ -62,7 +58,7 @@ class Simulations:
         return {
             "model": self.catalog.path and str(self.catalog.path.absolute()),
             "method": "simulations",
-            "parameters": list(self.parameters_given or []),
+            "parameters": self.parameters_given,
             "synthetic_model": self.catalog.synthetic,
         }
 

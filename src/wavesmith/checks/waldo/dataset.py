@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
-from wavesmith.checks.stencils import resampled
+from wavesmith.checks.stencils import interpolated
 from wavesmith.checks.survey import Survey
 from wavesmith.checks.traces import Trace
 from wavesmith.waveform.modes import Mode
@@ -35,7 +35,9 @@ class Dataset:
         """Between rows on this grid, taken on an even one."""
         even = even_grid(self.times[0], self.times[-1])
         batches = [slice(start, start + _ROWS_PER_BATCH) for start in range(0, len(first), _ROWS_PER_BATCH)]
-        pairs = ([resampled(self.times, rows[batch], even) for rows in (first, second)] for batch in batches)
+        pairs = (
+            [interpolated(self.times, rows[batch], even) for rows in (first, second)] for batch in batches
+        )
         return np.concatenate([mismatch(*pair) for pair in pairs])
 
 
@@ -74,4 +76,4 @@ def _modes_of(trace: Trace) -> list[Mode]:
 def _on_grid(trace: Trace, times: RealArray) -> ComplexArray:
     own = trace.run.times - trace.marks.peak
     rows = np.array([trace.run.modes[mode] for mode in _modes_of(trace)], np.complex64)
-    return resampled(own, rows, np.clip(times, own[0], own[-1])) * ((times >= own[0]) & (times <= own[-1]))
+    return interpolated(own, rows, np.clip(times, own[0], own[-1])) * ((times >= own[0]) & (times <= own[-1]))
