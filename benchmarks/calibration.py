@@ -1,6 +1,6 @@
 """Probability-probability test: 200 signals drawn from the prior into Gaussian noise, for two models.
 
-Usage: calibration.py PLOT.png [WORKERS]
+Usage: python -m benchmarks.calibration PLOT.png [WORKERS]
 """
 
 import sys
@@ -9,11 +9,11 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
-from common import DATA
 from matplotlib.figure import Figure
 from scipy.stats import binom, combine_pvalues, kstest
 
 import wavesmith as ws
+from benchmarks.common import DATA
 from wavesmith.inference.engine import analyse
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise

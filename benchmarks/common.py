@@ -1,9 +1,6 @@
-"""What the benchmarks share: the real events, timers, and the Proca paper's recipe in Bilby."""
+"""What the benchmarks share: the real events, and their data as Bilby's detectors."""
 
 import os
-import subprocess
-import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -29,43 +26,6 @@ def event_options(event):
             word for name, file in event.get(kind, {}).items() for word in (f"--{kind}", f"{name}={file}")
         ]
     return words
-
-
-def seconds(function, repeats=5, calls=1):
-    """The median over `repeats` of the mean over `calls`, after one call to warm up."""
-    function()
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        for _ in range(calls):
-            function()
-        times.append((time.perf_counter() - start) / calls)
-    return float(np.median(times))
-
-
-# A child's peak memory starts at its parent's, so a small launcher stands between them.
-_LAUNCHER = """
-import os, subprocess, sys, time
-start = time.perf_counter()
-_, status, usage = os.wait4(subprocess.Popen(sys.argv[1:], stdout=subprocess.DEVNULL).pid, 0)
-print(time.perf_counter() - start, usage.ru_maxrss / 2**20)
-sys.exit(os.waitstatus_to_exitcode(status))
-"""
-
-
-def process_cost(*arguments, **environment):
-    """Wall seconds and peak GiB of `python ARGUMENTS`."""
-    line = [sys.executable, "-c", _LAUNCHER, sys.executable, *map(str, arguments)]
-    printed = subprocess.run(
-        line, stdout=subprocess.PIPE, text=True, check=True, env=os.environ | environment
-    ).stdout
-    return tuple(map(float, printed.split()))
-
-
-def command_cost(*arguments, repeats=1, **environment):
-    """Of a whole `wavesmith` command, imports included: the median seconds, and the peak GiB."""
-    costs = np.array([process_cost("-m", "wavesmith", *arguments, **environment) for _ in range(repeats)])
-    return float(np.median(costs[:, 0])), float(costs[:, 1].max())
 
 
 def interferometers(network, sampling_frequency=2048):

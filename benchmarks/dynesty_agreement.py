@@ -1,7 +1,9 @@
 """Bilby with Dynesty, run to the end as in the Proca paper, beside `wavesmith infer` on the same data.
 
 The model is the synthetic stand-in and the data are GW190521's. Dynesty runs on wavesmith's Bilby
-likelihood, since the plain one would take many hours. Usage: dynesty_agreement.py WORK_FOLDER
+likelihood, since the plain one would take many hours.
+
+Usage: python -m benchmarks.dynesty_agreement WORK_FOLDER
 """
 
 import sys
@@ -10,11 +12,11 @@ from pathlib import Path
 
 import bilby
 import numpy as np
-from common import GW190521
 from scipy.spatial.distance import jensenshannon
 from scipy.stats import gaussian_kde
 
 import wavesmith as ws
+from benchmarks.common import GW190521
 from wavesmith.interop import bilby as bridge
 
 

@@ -1,17 +1,17 @@
 """A second opinion on ln B: plain importance sampling in all nine parameters. Needs scikit-learn.
 
 It uses Bilby's priors and the likelihood at single points, and so none of wavesmith's marginalisation,
-coordinates or sampler, except to place its proposal. Usage: plain_evidence.py MODEL.h5
+coordinates or sampler, except to place its proposal. Usage: python -m benchmarks.plain_evidence MODEL.h5
 """
 
 import sys
 
 import numpy as np
-from common import GW190521
 from scipy.special import logsumexp
 from sklearn.mixture import GaussianMixture
 
 import wavesmith as ws
+from benchmarks.common import GW190521
 from wavesmith.interop import bilby as bridge
 
 

@@ -1,6 +1,6 @@
 """How the worst mismatch falls with the number of runs: following `suggest`, and filling the space.
 
-Both families are generated and free of noise. Usage: suggestions.py PLOT.png [SEEDS]
+Both families are generated and free of noise. Usage: python -m benchmarks.suggestions PLOT.png [SEEDS]
 """
 
 import sys

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import arby
 import numpy as np
-from common import DATA
 
 import wavesmith as ws
+from benchmarks.common import DATA
 from wavesmith.surrogate.orientation import best_rotation
 from wavesmith.surrogate.preparation import prepare
 from wavesmith.waveform.harmonics import harmonic

@@ -1,6 +1,6 @@
 """How many planted faults each method finds, and how many clean runs it flags.
 
-    python benchmarks/audit/accuracy.py --data ../shared/data --cache CACHE [phenom] [eob] [real]
+    python -m benchmarks.audit.accuracy --data ../shared/data --cache CACHE [phenom] [eob] [real]
 
 The waveforms take 10 minutes to generate, and are kept in CACHE. Thresholds were set on seeds below 200.
 """
@@ -10,10 +10,10 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from families import model_catalog
-from trials import PAPER_KINDS, Verdict, plant, verdicts
 
 import wavesmith as ws
+from benchmarks.audit.families import model_catalog
+from benchmarks.audit.trials import PAPER_KINDS, Verdict, plant, verdicts
 from wavesmith.checks.planting import SIZES
 
 REAL = ("sxs-nonspinning", "gatech-nonspinning", "gatech-precessing", "boson-stars")

@@ -1,6 +1,6 @@
 """What one corrupt run in the synthetic stand-in does to a model beside it, with screening and without.
 
-python benchmarks/audit/neighbours.py
+python -m benchmarks.audit.neighbours
 """
 
 import tempfile

@@ -12,7 +12,7 @@ from numba import uintp
 
 from wavesmith.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith.compiling import compiled
-from wavesmith.parallel import own_threads, thread_map
+from wavesmith.parallel import own_threads, thread_count, thread_map
 from wavesmith.surrogate.translators import Translator
 from wavesmith.waveform.modes import Mode, completed_modes, partner, partner_sign
 from wavesmith.waveform.phasors import phasor
@@ -23,7 +23,7 @@ CONSTANT = -1  # in place of a column: the vector's weight is 1
 _PASS = 10  # vectors at a time: their weights stay in registers
 _TILE, _ROWS = 256, 8  # so many samples of the basis stay in the first-level cache for so many points
 _LINE = 8  # numbers in a line of the cache
-_SAMPLES_PER_TASK = 1_000_000
+_WORTH_THREADS = 1_000_000  # samples
 _ROUNDING = 1e-14  # of a mode's largest basis value
 
 _TERM = np.dtype([("vector", "u8"), ("column", "i8"), ("sign", "f8")])
@@ -110,10 +110,11 @@ class Synthesiser:
 
     def _run(self, points: RealArray, steps: IndexArray, modes: int) -> ComplexArray:
         out = np.empty((modes, len(points), self._size), complex)
-        if out.size < 2 * _SAMPLES_PER_TASK:
+        if out.size < _WORTH_THREADS:
             _synthesise(self._translator(points), self._vectors, self._terms, steps, self._step_m, out, 0)
             return out
-        rows = -(-len(points) * _SAMPLES_PER_TASK // out.size)
+        # One stretch for each thread: where two meet, both fault in the same pages.
+        rows = -(-len(points) // thread_count())
 
         def task(start: int) -> None:
             coefficients = self._translator(points[start : start + rows])
@@ -160,24 +161,25 @@ def _synthesise(
                         second = delay(second, samples, work[-1, :size]) if has_second else second
                 if step.polar or step.carrier:
                     _turn(first, second, work[3 * row + 2], index == 0, step)
-                _write(first, second, height, height, out[step.own, top + row])
+                second, by_second = (second, height) if has_second else (first, 0.0)
+                _write(first, second, height, by_second, out[step.own, top + row])
                 if step.partner >= 0:
-                    height *= step.partner_sign
-                    _write(first, second, height, -height, out[step.partner, top + row])
+                    sign = step.partner_sign
+                    _write(first, second, sign * height, -sign * by_second, out[step.partner, top + row])
 
 
 @compiled
 def _add_up(block: RealArray, vectors: RealArray, terms: IndexArray, step: Any, work: RealArray) -> bool:
-    """Both sums for each point of `block`. False where the second is zero, as in a real mode."""
-    weights, has_second = np.empty((len(block), step.end - step.first)), False
+    """Both sums for each point of `block`. False where the second is left out, as Im of a real mode."""
+    weights, has_second = np.empty((len(block), step.end - step.first)), bool(step.polar or step.carrier)
     for row in range(len(block)):
         for at in range(step.first, step.end):
             weight = terms[at].sign * (1.0 if terms[at].column == CONSTANT else block[row, terms[at].column])
             weights[row, at - step.first] = weight
             has_second |= at >= step.second and weight != 0
     for row in range(len(block)):
-        work[3 * row, : step.onset] = 0.0
-        work[3 * row + 1, : step.onset if has_second else work.shape[1]] = 0.0
+        for column in range(step.onset):
+            work[3 * row, column] = work[3 * row + 1, column] = 0.0
 
     held = np.empty(_PASS)
     for left in range(step.onset, work.shape[1], _TILE):

@@ -21,6 +21,7 @@ from wavesmith.waveform.sampling import ramp
 from wavesmith.waveform.splines import spline_weights
 
 _END_TAPER_M = 10.0
+_TILE = 256  # frequencies at a time, so that their weights stay in the first-level cache
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +67,14 @@ class Transform:
         angular = 2 * np.pi * np.maximum(np.abs(np.fft.fftfreq(size, self.step_m)), lowest_mf)
         return np.fft.ifft(-np.fft.fft(prepared, size) / angular**2)[: len(self.times)] * self.taper
 
-    def to_strain(self, mf: RealArray, scale: float = 1.0) -> ComplexArray:
+    def to_strain(self, mf: RealArray) -> ComplexArray:
         """The factor from the spectrum of a prepared series to that of the strain; 0 at f = 0."""
-        return _to_strain(mf, scale, self.quantity == "psi4", self.step_m, float(self.times[self._at_zero]))
+        return _to_strain(mf, 1.0, *self.conversion)
+
+    @cached_property
+    def conversion(self) -> tuple[bool, float, float]:
+        """What `to_strain` rests on: whether series are psi4, their step, and their sample nearest to 0."""
+        return self.quantity == "psi4", self.step_m, float(self.times[self._at_zero])
 
     @cached_property
     def _at_zero(self) -> int:
@@ -87,7 +93,7 @@ class Spectra:
 
     def strain(self, mf: RealArray, scale: float = 1.0) -> ComplexArray:
         """One row for each of `mf`, one column for each series. Zero past the grid's Nyquist frequency."""
-        return _interpolate(self.coefficients, mf, 1 / self.step_mf, self.transform.to_strain(mf, scale))
+        return _interpolate(self.coefficients, mf, 1 / self.step_mf, scale, *self.transform.conversion)
 
 
 @compiled
@@ -109,22 +115,30 @@ def _to_strain(mf: RealArray, scale: float, from_psi4: bool, step_m: float, offs
 
 @compiled
 def _interpolate(
-    coefficients: ComplexArray, mf: RealArray, per_mf: float, factors: ComplexArray
+    coefficients: ComplexArray,
+    mf: RealArray,
+    per_mf: float,
+    scale: float,
+    from_psi4: bool,
+    step_m: float,
+    offset_m: float,
 ) -> ComplexArray:
-    # The weights come first and apart, where the compiler can work on several frequencies at once.
-    cells, weights, end = np.empty(len(mf), np.uintp), np.empty((4, len(mf))), len(coefficients) - 3.0
-    for row in range(len(mf)):
-        position = mf[row] * per_mf if mf[row] * per_mf < end else 0.0
-        factors[row] = factors[row] if mf[row] * per_mf < end else 0.0
-        cells[row] = np.int64(position)
-        weights[0, row], weights[1, row], weights[2, row], weights[3, row] = spline_weights(
-            position - np.floor(position)
-        )
-    out = np.empty((len(mf), coefficients.shape[1]), np.complex128)
-    if out.shape[1] == 2:  # h+ and hx: knowing the count, the compiler unrolls the inner loop
-        _combine(coefficients, cells, weights, factors, out, 2)
-    else:
-        _combine(coefficients, cells, weights, factors, out, out.shape[1])
+    out, end = np.empty((len(mf), coefficients.shape[1]), np.complex128), len(coefficients) - 3.0
+    cells, weights = np.empty(_TILE, np.uintp), np.empty((4, _TILE))
+    for start in range(0, len(mf), _TILE):
+        tile, rows = mf[start : start + _TILE], out[start : start + _TILE]
+        factors = _to_strain(tile, scale, from_psi4, step_m, offset_m)
+        # The weights come first and apart, where the compiler can work on several frequencies at once.
+        for row in range(len(tile)):
+            position = tile[row] * per_mf if tile[row] * per_mf < end else 0.0
+            factors[row] = factors[row] if tile[row] * per_mf < end else 0.0
+            cells[row] = np.int64(position)
+            fraction = position - np.floor(position)
+            weights[0, row], weights[1, row], weights[2, row], weights[3, row] = spline_weights(fraction)
+        if out.shape[1] == 2:  # h+ and hx: knowing the count, the compiler unrolls the inner loop
+            _combine(coefficients, cells, weights, factors, rows, 2)
+        else:
+            _combine(coefficients, cells, weights, factors, rows, out.shape[1])
     return out
 
 
