@@ -11,19 +11,19 @@ import math
 import numpy as np
 
 from wavesmith.arrays import BoolArray, ComplexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith.compiling import compiled, inner
 from wavesmith.inference.marginalising import marginalise, sum_on_grid
 from wavesmith.inference.tables import Arrays
 from wavesmith.waveform.splines import spline_weights
 
 
-@compiled
+@inner
 def _cell(position: float, coefficients: int) -> tuple[int, tuple[float, float, float, float]]:
     first = min(max(int(position), 0), coefficients - 4)
     return first, spline_weights(position - first)
 
 
-@compiled
+@inner
 def _interpolate_coefficients(tables: Arrays, position: RealArray, alpha: RealArray) -> None:
     alpha[:] = 0
     for corner in range(4 ** len(tables.node_counts)):
@@ -38,7 +38,7 @@ def _interpolate_coefficients(tables: Arrays, position: RealArray, alpha: RealAr
                 alpha[part, b] += np.float32(weight) * tables.coefficients[node, part, b]
 
 
-@compiled
+@inner
 def _mode_products(
     tables: Arrays, mass_position: float, alpha: RealArray, rows: RealArray, products: ComplexArray
 ) -> None:
@@ -76,19 +76,19 @@ def _mode_products(
                 products[d, n, k, 1] = complex(rr + ii, ir - ri)
 
 
-@compiled
+@inner
 def _antenna_pattern(tensor: RealArray, x: complex, y: complex, z: complex) -> complex:
     """`F+ + i Fx` from the polarisation's complex unit vector."""
     diagonal = tensor[0, 0] * x * x + tensor[1, 1] * y * y + tensor[2, 2] * z * z
     return diagonal + 2 * (tensor[0, 1] * x * y + tensor[0, 2] * x * z + tensor[1, 2] * y * z)
 
 
-@compiled
+@inner
 def _add_term(series: ComplexArray, order: int, term: complex) -> None:
     series[abs(order)] += term if order >= 0 else term.conjugate()
 
 
-@compiled
+@inner
 def _phase_series(
     tables: Arrays,
     mass_position: float,
@@ -170,7 +170,7 @@ def _phase_series(
     return geocentre
 
 
-@compiled
+@inner
 def _workspace(tables: Arrays) -> tuple[RealArray, RealArray, ComplexArray, ComplexArray, ComplexArray]:
     modes, size, highest = len(tables.orders), tables.with_data.shape[3], 0
     for order in tables.orders:

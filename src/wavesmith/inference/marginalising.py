@@ -9,12 +9,12 @@ import math
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith.compiling import inner
 
 _NEGLIGIBLE = 25.0  # in ln L below the best phase
 
 
-@compiled
+@inner
 def sum_on_grid(series: ComplexArray, offset_rad: float, grid: RealArray, values: RealArray) -> None:
     """Both series at `offset_rad` plus each angle of `grid`, which is (order, cosine or sine, angle)."""
     values[:] = 0
@@ -28,7 +28,7 @@ def sum_on_grid(series: ComplexArray, offset_rad: float, grid: RealArray, values
         multiple *= turn
 
 
-@compiled
+@inner
 def _prior_density(
     distances: RealArray, nearest: float, farthest: float, log_range: float, distance: float
 ) -> float:
@@ -38,7 +38,7 @@ def _prior_density(
     return distances[min(int(math.log(distance / nearest) / log_range * len(distances)), len(distances) - 1)]
 
 
-@compiled
+@inner
 def marginalise(
     values: RealArray,
     distances: RealArray,

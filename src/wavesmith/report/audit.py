@@ -9,7 +9,7 @@ from wavesmith.report.page import embedded, write_page
 from wavesmith.storage import check_replaceable, check_report_replaceable
 from wavesmith.waveform.modes import label
 
-_MOST_PLOTS = 60  # each costs a tenth of a second and 40 kB; every finding is still listed
+_MOST_PLOTS, _MOST_PDFS = 50, 10  # each takes about 40 ms to draw; every finding is still listed
 
 
 def check_folder(folder: Path) -> None:
@@ -37,6 +37,6 @@ def write_audit(findings: Findings, folder: str | Path) -> Path:
         synthetic=synthetic,
         findings=findings,
         label=label,
-        plots=[embedded(plot, synthetic) for plot in plots],
+        plots=[embedded(plot, synthetic, rank < _MOST_PDFS) for rank, plot in enumerate(plots)],
         **{name: plot and embedded(plot, synthetic) for name, plot in overviews.items()},
     )

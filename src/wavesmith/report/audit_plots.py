@@ -21,7 +21,7 @@ def finding_plot(finding: Finding, run: Run) -> Figure:
     """What the check saw against what it expected, around the shaded span."""
     # A page has dozens of these, and arranging each would double its cost.
     figure = new_figure(8.5, 2.6, arranged=False)
-    axes = figure.subplots(gridspec_kw={"left": 0.11, "right": 0.85, "bottom": 0.19, "top": 0.92})
+    axes = figure.subplots(gridspec_kw={"left": 0.125, "right": 0.85, "bottom": 0.19, "top": 0.92})
     evidence = finding.evidence or Evidence(run.times, np.abs(next(iter(run.modes.values()))))
     margin = max(_MARGIN_M, finding.end - finding.start)
     shown = (evidence.times >= finding.start - margin) & (evidence.times <= finding.end + margin)
@@ -30,6 +30,8 @@ def finding_plot(finding: Finding, run: Run) -> Figure:
     axes.plot(times, evidence.observed[shown], color=BLUE, linewidth=1.3, label="this run")
     if evidence.expected is not None:
         axes.plot(times, evidence.expected[shown], "--", color=ORANGE, linewidth=1.3, label="expected")
+    axes.locator_params("x", nbins=6)  # ticks are most of the cost of drawing
+    axes.locator_params("y", nbins=4)
     limits = axes.get_xlim()
     axes.axvspan(finding.start - 0.25, finding.end + 0.25, color=RED, alpha=0.12, linewidth=0)
     name = f" of {label(finding.mode)}" if finding.mode else ""

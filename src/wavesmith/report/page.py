@@ -41,13 +41,13 @@ class Picture:
     """A figure as data URLs: one to show, and one to save."""
 
     png: str
-    pdf: str
+    pdf: str | None = None
 
     def __str__(self) -> str:
         return self.png
 
 
-def embedded(figure: Figure, synthetic: bool) -> Picture:
+def embedded(figure: Figure, synthetic: bool, with_pdf: bool = True) -> Picture:
     """A synthetic figure says so itself, since figures get copied out of pages."""
     if synthetic:
         if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
@@ -55,7 +55,7 @@ def embedded(figure: Figure, synthetic: bool) -> Picture:
             layout.set(rect=(0, strip, 1, 1 - strip))
         figure.text(0.998, 0.002, "synthetic", ha="right", va="bottom", color=RED, fontweight="bold")
     urls = []
-    for media_type in ("image/png", "application/pdf"):
+    for media_type in ("image/png", "application/pdf")[: 1 + with_pdf]:
         content = io.BytesIO()
         figure.savefig(content, format=media_type[-3:], dpi=110)
         figure.set_layout_engine(None)  # the layout is settled, and finding it again is slow

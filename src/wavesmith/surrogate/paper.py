@@ -23,6 +23,8 @@ _JUNK_BEFORE_M = -100.0
 _SAMPLES, _NETWORK_SAMPLES = 3001, 512
 _COARSEST_NETWORK_STEP_M = 1.0
 
+_Encoding = tuple[Translator, BasisDecoder | Network, str]  # with its description
+
 
 @dataclass(frozen=True, eq=False)
 class CentredMode:
@@ -78,11 +80,16 @@ def fit_paper(
     for mode in training.modes:
         announce(f"Fitting mode {label(mode)}")
         prepared = centred(training, mode)
+        bases: dict[bytes, ComplexArray] = {}  # a sweep's smaller bases are the start of its largest
         for modes, (runs, settings) in zip(fitted, trials, strict=True):
-            points = training.points[runs]
-            features, decoder, description = _encode(
-                prepared.rows[runs], points, space, settings, label(mode)
-            )
+            points, rows = training.points[runs], prepared.rows[runs]
+            if settings.method in NETWORKS:
+                features, decoder, description = _by_network(rows, points, space, settings, label(mode))
+            else:
+                if runs.tobytes() not in bases:
+                    bases[runs.tobytes()] = svd_basis(rows, max(each.basis_size for _, each in trials))
+                basis = bases[runs.tobytes()][: settings.basis_size]
+                features, decoder, description = _on_basis(rows, points, space, basis, settings.method)
             placement = interpolate(space, points, prepared.centre_and_height[runs])
             modes[mode] = DecodedMode(features, decoder, placement, description)
     return [DecodedModes(training.times, training.dominant, modes) for modes in fitted]
@@ -104,19 +111,22 @@ def empirical_interpolant(basis: ComplexArray) -> tuple[IndexArray, ComplexArray
     return np.array(nodes), np.linalg.solve(basis[:, nodes], basis)
 
 
-def _encode(
+def _by_network(
     rows: ComplexArray, points: RealArray, space: ParameterSpace, settings: Settings, title: str
-) -> tuple[Translator, BasisDecoder | Network, str]:
-    if settings.method in NETWORKS:
-        from wavesmith.surrogate.networks import train_autoencoder, train_dense
+) -> _Encoding:
+    from wavesmith.surrogate.networks import train_autoencoder, train_dense
 
-        if settings.method == "mlp":
-            scaled = ScaledParameters(space)
-            return scaled, train_dense(scaled(points), rows, settings, title), "monolithic network"
-        latent, decoder = train_autoencoder(rows, settings, title)
-        return interpolate(space, points, latent), decoder, f"latent space of {settings.latent_size}"
-    basis = svd_basis(rows, settings.basis_size)
-    if settings.method == "eim":
+    if settings.method == "mlp":
+        scaled = ScaledParameters(space)
+        return scaled, train_dense(scaled(points), rows, settings, title), "monolithic network"
+    latent, decoder = train_autoencoder(rows, settings, title)
+    return interpolate(space, points, latent), decoder, f"latent space of {settings.latent_size}"
+
+
+def _on_basis(
+    rows: ComplexArray, points: RealArray, space: ParameterSpace, basis: ComplexArray, method: str
+) -> _Encoding:
+    if method == "eim":
         nodes, basis = empirical_interpolant(basis)
         coordinates = rows[:, nodes]
     else:

@@ -11,7 +11,7 @@ import numpy as np
 from numba import uintp
 
 from wavesmith.arrays import ComplexArray, IndexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith.compiling import compiled, inner
 from wavesmith.parallel import own_threads, thread_count, thread_map
 from wavesmith.surrogate.translators import Translator
 from wavesmith.waveform.modes import Mode, completed_modes, partner, partner_sign
@@ -168,7 +168,7 @@ def _synthesise(
                     _write(first, second, sign * height, -sign * by_second, out[step.partner, top + row])
 
 
-@compiled
+@inner
 def _add_up(block: RealArray, vectors: RealArray, terms: IndexArray, step: Any, work: RealArray) -> bool:
     """Both sums for each point of `block`. False where the second is left out, as Im of a real mode."""
     weights, has_second = np.empty((len(block), step.end - step.first)), bool(step.polar or step.carrier)
@@ -199,7 +199,7 @@ def _add_up(block: RealArray, vectors: RealArray, terms: IndexArray, step: Any, 
     return has_second
 
 
-@compiled
+@inner
 def _turn(first: RealArray, second: RealArray, leading_phase: RealArray, leads: bool, step: Any) -> None:
     """Leaves Re and Im in `first` and `second`."""
     carrier = step.carrier
@@ -216,7 +216,7 @@ def _turn(first: RealArray, second: RealArray, leading_phase: RealArray, leads: 
             first[column], second[column] = value.real, value.imag
 
 
-@compiled
+@inner
 def _write(
     real: RealArray, imaginary: RealArray, by_real: float, by_imaginary: float, out: ComplexArray
 ) -> None:
