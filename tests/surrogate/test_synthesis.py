@@ -68,6 +68,14 @@ def test_points_enough_for_several_threads():
     check_expansions(0, 3, 701, 613)
 
 
+def test_no_bit_depends_on_the_number_of_cores(model, monkeypatch):
+    found = []
+    for cores in ("1", "2", "7"):
+        monkeypatch.setenv("OMP_NUM_THREADS", cores)
+        found.append(model.modes(omega=np.linspace(0.8, 0.93, 1013))[2, 2].tobytes())
+    assert len(set(found)) == 1
+
+
 @given(st.integers(0, 999), SIZES, st.integers(30, 600), st.integers(1, 19), st.booleans())
 def test_the_papers_modes_are_scaled_and_delayed(seed, size, samples, count, real_features):
     random = np.random.default_rng(seed)

@@ -24,6 +24,7 @@ _PASS = 10  # vectors at a time: their weights stay in registers
 _TILE, _ROWS = 256, 8  # so many samples of the basis stay in the first-level cache for so many points
 _LINE = 8  # numbers in a line of the cache
 _WORTH_THREADS = 1_000_000  # samples
+_BATCH = 128  # points; it is fixed, so that rounding does not depend on the number of cores
 _ROUNDING = 1e-14  # of a mode's largest basis value
 
 _TERM = np.dtype([("vector", "u8"), ("column", "i8"), ("sign", "f8")])
@@ -113,15 +114,15 @@ class Synthesiser:
         if out.size < _WORTH_THREADS:
             _synthesise(self._translator(points), self._vectors, self._terms, steps, self._step_m, out, 0)
             return out
-        # One stretch for each thread: where two meet, both fault in the same pages.
-        rows = -(-len(points) // thread_count())
 
-        def task(start: int) -> None:
-            coefficients = self._translator(points[start : start + rows])
-            _synthesise(coefficients, self._vectors, self._terms, steps, self._step_m, out, start)
+        def stretch(starts: IndexArray) -> None:
+            for start in starts.tolist():
+                coefficients = self._translator(points[start : start + _BATCH])
+                _synthesise(coefficients, self._vectors, self._terms, steps, self._step_m, out, start)
 
         with own_threads():
-            thread_map(task, range(0, len(points), rows))
+            # One stretch for each thread: where two meet, both fault in the same pages.
+            thread_map(stretch, np.array_split(np.arange(0, len(points), _BATCH), thread_count()))
         return out
 
 
