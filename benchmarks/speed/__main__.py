@@ -4,7 +4,7 @@
     python -m venv kuibit-venv && kuibit-venv/bin/pip install kuibit
     python -m benchmarks.speed --kuibit kuibit-venv/bin/python [SECTION ...]
 
-It prints Markdown. `samplers` takes up to an hour, and all the others together a quarter of one.
+It prints Markdown. `samplers` takes 35 minutes or more, and all the others together 15.
 """
 
 import argparse
