@@ -7,7 +7,7 @@ from wavesmith.catalog.standin.families import equal_mass_strain
 from wavesmith.catalog.standin.writer import psi4_at_radius
 from wavesmith.inference.engine import analyse
 from wavesmith.inference.priors import Prior
-from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise
+from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
 
 TIMES = np.arange(-220.0, 180.0, 0.5)
 GPS = 1242442967.4
@@ -67,16 +67,11 @@ def analysed(model, network, seed=0, samples=2000, **priors):
 
 def in_time(network, rate_hz=2048, duration_s=16):
     """A network's strain as time series that are silent outside its segment, with the trigger 8 s in."""
-    size = round(network.duration_s * rate_hz)
-    spectra = np.zeros((len(network.detectors), size // 2 + 1), complex)
-    spectra[:, np.round(network.frequencies_hz * network.duration_s).astype(int)] = network.strain
-    series = np.zeros((len(spectra), duration_s * rate_hz))
-    series[:, 8 * rate_hz - size // 2 : 8 * rate_hz + size // 2] = np.roll(
-        np.fft.irfft(spectra) * rate_hz, size // 2, axis=1
-    )
+    before = round((8 - network.duration_s / 2) * rate_hz)
+    after = round((duration_s - network.duration_s) * rate_hz) - before
     return {
-        name: ws.Strain(row, network.trigger_gps - 8, rate_hz, True)
-        for name, row in zip(network.detectors, series, strict=True)
+        name: ws.Strain(np.pad(strain.samples, (before, after)), network.trigger_gps - 8, rate_hz, True)
+        for name, strain in as_strains(network, rate_hz, network.duration_s / 2).items()
     }
 
 

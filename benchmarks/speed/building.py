@@ -30,8 +30,7 @@ def measure(inputs):
     for name in ("stand-in", "590 runs"):
         folder, pages = inputs.catalog(name), inputs.folder / "comparison"
         compare = partial(ws.compare, folder, output=pages)
-        feature_row(f"`compare`, {_CATALOGS[name]}", ("compare", folder, "-o", pages), compare)
-        study = ws.compare(folder)
+        study = feature_row(f"`compare`, {_CATALOGS[name]}", ("compare", folder, "-o", pages), compare)
         page = partial(
             write_report, study.summary, study.paper_training, study.paper_fit, study.example, pages
         )
@@ -54,4 +53,4 @@ def measure(inputs):
 def _bare_fits(catalog):
     """No peer reads, audits, aligns or cross-validates, so this is a floor and no rival."""
     training, _ = prepare(catalog)
-    return f"arby's one fit to aligned arrays takes {duration(once(partial(arby_models, training)))}"
+    return f"arby's one fit to aligned arrays takes {duration(once(partial(arby_models, training))[0])}"

@@ -2,15 +2,15 @@
 
 from functools import partial
 
-import h5py
 import numpy as np
 
 import wavesmith as ws
 from benchmarks.common import GW150914, GW190521, event_options
 from benchmarks.speed.peers import SOURCE, likelihood_call
 from benchmarks.speed.timing import duration, feature_header, feature_row, in_turns
-from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise
+from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
 from wavesmith.report import campaign, inference
+from wavesmith.workflows.demonstration import strain_file
 from wavesmith.workflows.hypotheses import Surrogate
 
 _CASES = (
@@ -38,7 +38,7 @@ def measure(inputs):
     [call_s] = in_turns(likelihood_call(inputs.recipe, network), calls=300)
     print(f"\nOne call took {duration(call_s)}.")
 
-    def calls(command_s, python_s):
+    def calls(command_s):
         return f"{float(f'{command_s / call_s:.2g}'):,.0f}"
 
     def infer_row(title, model, event, repeats, **options):
@@ -64,12 +64,10 @@ def measure(inputs):
 
     for count in (3, 30):
         catalog, folder = inputs.catalog("stand-in"), inputs.folder / f"campaign of {count}"
-        line, summaries = ("recover", stand_in, catalog, "-o", folder, "--injections", count), []
+        line = ("recover", stand_in, catalog, "-o", folder, "--injections", count)
         recover = partial(ws.recover, stand_in, catalog, injections=count)
-        feature_row(
-            f"`recover`, {count} injections", line, lambda r=recover, s=summaries: s.append(r()), calls
-        )
-    feature_row("its page alone", None, partial(campaign.write_report, summaries[0], folder))
+        summary = feature_row(f"`recover`, {count} injections", line, recover, calls)
+    feature_row("its page alone", None, partial(campaign.write_report, summary, folder))
 
 
 def _generated_event(model, folder):
@@ -79,11 +77,8 @@ def _generated_event(model, folder):
     source = SOURCE | {"omega": 0.87, "ra": 3.3, "dec": 0.6, "psi": 0.5, "geocent_time": gps}
     network, _ = inject(model, noise, source, snr=15)
     event = {"time": gps, "strain": {}, "psd": {}}
-    for name, strain in zip(network.detectors, network.strain, strict=True):
-        spectrum = np.pad(strain, (round(network.band_hz[0] * seconds), 0))
+    for name, strain in as_strains(network, rate_hz, after_trigger_s=8).items():
         event["strain"][name], event["psd"][name] = folder / f"{name}.hdf5", folder / f"{name}.txt"
-        with h5py.File(event["strain"][name], "w") as file:
-            file["Strain"] = np.roll(np.fft.irfft(spectrum, seconds * rate_hz) * rate_hz, -8 * rate_hz)
-            file["Strain"].attrs.update(x0=gps + 8 - seconds, dx=1 / rate_hz, synthetic=True)
+        event["strain"][name].write_bytes(strain_file(strain))
         np.savetxt(event["psd"][name], np.column_stack([spectra[name].frequencies_hz, spectra[name].density]))
     return event

@@ -2,9 +2,14 @@
 
 from functools import cached_property
 
+import h5py
+import numpy as np
+
 import wavesmith as ws
 from benchmarks.common import DATA
 from benchmarks.speed.peers import PaperRecipe
+
+SXS_FILE_NAME = "rhOverM_Asymptotic_GeometricUnits.h5"
 
 _STAND_INS = {
     "stand-in": {},
@@ -46,3 +51,14 @@ class Inputs:
     @cached_property
     def recipe(self):
         return PaperRecipe(ws.open_catalog(self.catalog("stand-in")))
+
+
+def as_columns(times, series):
+    return np.column_stack([times, series.real, series.imag])
+
+
+def write_sxs_modes(file, times, modes):
+    """In SXS's legacy layout."""
+    with h5py.File(file, "w") as opened:
+        for (ell, m), series in modes.items():
+            opened[f"Extrapolated_N2.dir/Y_l{ell}_m{m}.dat"] = as_columns(times, series)

@@ -8,7 +8,9 @@ import h5py
 import numpy as np
 
 import wavesmith as ws
+from benchmarks.audit.families import PAPER_MODES
 from benchmarks.reader_agreement import KUIBIT
+from benchmarks.speed.inputs import SXS_FILE_NAME, as_columns, write_sxs_modes
 from benchmarks.speed.timing import (
     allocated_bytes,
     duration,
@@ -20,6 +22,7 @@ from benchmarks.speed.timing import (
     size,
 )
 from wavesmith.detector_files.strain import read_strain
+from wavesmith.waveform.modes import completed_modes
 
 # kuibit needs an environment of its own, so both readers are timed in new processes, after their imports.
 _TIMER = """
@@ -41,7 +44,8 @@ def measure(inputs):
         title = f"`info`, {runs} legacy SXS runs, 12 modes of {samples} samples"
         feature_row(title, ("info", folder), lambda f=folder: ws.open_catalog(f))
     for samples in (100_000, 1_000_000):
-        np.savetxt(file := inputs.folder / "mp_psi4_l2_m2_r1.00.asc", _chirp(samples, 2))
+        times = 0.5 * np.arange(samples)
+        np.savetxt(file := inputs.folder / "mp_psi4_l2_m2_r1.00.asc", as_columns(times, _chirp(times, 2)))
         feature_row(
             f"`info`, one ASCII mode of {samples:,} samples", ("info", file), lambda f=file: ws.open_run(f)
         )
@@ -77,13 +81,12 @@ def _beside_kuibit(inputs, folder):
     return f"kuibit takes {theirs_s / ours_s:.2f} times as long"
 
 
-def _chirp(samples, m):
-    """Rows of (t, Re, Im) of an inspiral that peaks 100 M before its end."""
-    times = 0.5 * np.arange(samples)
+def _chirp(times, m):
+    """An inspiral that peaks 100 M before its end."""
     to_peak = np.hypot(np.minimum(times - times[-1] + 100, 0), 10)
     series = to_peak**-0.25 * np.exp(-0.15j * m * np.cumsum(to_peak**-0.375)) / m**2
     series *= np.exp(-0.09 * np.maximum(times - times[-1] + 100, 0))
-    return np.column_stack([times, series.real, series.imag])
+    return series
 
 
 def _write_sxs_catalog(folder, runs, samples):
@@ -93,14 +96,14 @@ def _write_sxs_catalog(folder, runs, samples):
         (run / "metadata.json").write_text(
             json.dumps({"reference_mass1": 1 + index / 200, "reference_mass2": 1})
         )
-        file = run / "rhOverM_Asymptotic_GeometricUnits.h5"
+        file = run / SXS_FILE_NAME
         if index:
             file.hardlink_to(folder / "run0" / file.name)
-            continue
-        with h5py.File(file, "w") as opened:
-            for ell, m in [(2, 1), (2, 2), (3, 2), (3, 3), (4, 3), (4, 4)]:
-                for signed in (m, -m):
-                    opened[f"Extrapolated_N2.dir/Y_l{ell}_m{signed}.dat"] = _chirp(samples, signed)
+        else:
+            times = 0.5 * np.arange(samples)
+            write_sxs_modes(
+                file, times, {mode: _chirp(times, mode[1]) for mode in completed_modes(PAPER_MODES)}
+            )
 
 
 def _write_strain(file, seconds):

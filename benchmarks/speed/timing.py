@@ -35,9 +35,10 @@ def in_turns(*functions, repeats=9, calls=1):
 
 
 def once(function):
+    """The seconds of one call, and what it returned."""
     start = time.perf_counter()
-    function()
-    return time.perf_counter() - start
+    outcome = function()
+    return time.perf_counter() - start, outcome
 
 
 def fill(array):
@@ -93,11 +94,15 @@ def feature_header(last="Peer"):
 
 
 def feature_row(work, command=None, function=None, last="", repeats=1, **environment):
-    """`last` is text, or makes it from the command's and Python's seconds."""
+    """Returns what `function` did. `last` is text, or makes it from the command's seconds."""
     command_s, peak = command_cost(*command, repeats=repeats, **environment) if command else (None, None)
-    python_s = function and float(np.median([once(function) for _ in range(repeats)]))
+    seconds, outcomes = (
+        zip(*(once(function) for _ in range(repeats)), strict=True) if function else ([0], [None])
+    )
+    python_s = float(np.median(seconds))
     cells = (
         show(value) if value else ""
         for show, value in ((duration, command_s), (size, peak), (duration, python_s))
     )
-    row(work, *cells, last(command_s, python_s) if callable(last) else last)
+    row(work, *cells, last(command_s) if callable(last) else last)
+    return outcomes[-1]

@@ -8,6 +8,7 @@ import numpy as np
 
 from wavesmith.arrays import ComplexArray
 from wavesmith.detector_files.psd import Spectrum
+from wavesmith.detector_files.strain import Strain
 from wavesmith.inference.exact import Sample, detector_strain
 from wavesmith.inference.network import Network
 from wavesmith.inference.segments import HIGHEST_HZ, LOWEST_HZ, band_frequencies, psd_at
@@ -59,6 +60,18 @@ def with_noise(network: Network, random: np.random.Generator) -> Network:
 
 def with_added(network: Network, strain: ComplexArray) -> Network:
     return replace(network, strain=network.strain + strain, synthetic=True)
+
+
+def as_strains(network: Network, rate_hz: int, after_trigger_s: float) -> dict[str, Strain]:
+    """The data in time, over one whole segment that ends `after_trigger_s` past the trigger."""
+    size, before_s = round(network.duration_s * rate_hz), network.duration_s - after_trigger_s
+    spectra = np.zeros((len(network.detectors), size // 2 + 1), complex)
+    spectra[:, np.round(network.frequencies_hz * network.duration_s).astype(int)] = network.strain
+    series = np.roll(np.fft.irfft(spectra) * rate_hz, round(before_s * rate_hz), axis=1)
+    return {
+        name: Strain(samples, network.trigger_gps - before_s, rate_hz, synthetic=True)
+        for name, samples in zip(network.detectors, series, strict=True)
+    }
 
 
 def inject(

@@ -17,7 +17,7 @@ from wavesmith.inference.scan import Region
 from wavesmith.parallel import thread_map
 from wavesmith.surrogate.model import Source
 from wavesmith.waveform.harmonics import harmonic
-from wavesmith.waveform.modes import partner
+from wavesmith.waveform.modes import partner, partner_sign
 from wavesmith.waveform.splines import to_spline
 
 
@@ -119,7 +119,7 @@ def _harmonic_series(form: LinearForm) -> RealArray:
         values[index, 0] = [harmonic(mode, angle, np.pi / 2).real for angle in inclinations]
         if partner(mode) not in form.source.fitted_modes:
             values[index, 1] = [
-                (-1) ** mode[0] * harmonic(partner(mode), angle, np.pi / 2).real for angle in inclinations
+                partner_sign(mode) * harmonic(partner(mode), angle, np.pi / 2).real for angle in inclinations
             ]
     series = np.fft.rfft(values)[..., : highest + 1] * (2 / len(inclinations))
     series[..., 0] /= 2

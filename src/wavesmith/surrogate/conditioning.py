@@ -26,6 +26,7 @@ from wavesmith.waveform.modes import (
     partner,
     partner_series,
     power,
+    stored_or_implied,
 )
 from wavesmith.waveform.overlap import mismatch
 from wavesmith.waveform.sampling import even_grid
@@ -62,7 +63,7 @@ def condition(
             ),
         }
     )
-    runs = [_with_modes(run, signed) for run in runs]
+    runs = [replace(run, modes={mode: stored_or_implied(run.modes, mode) for mode in signed}) for run in runs]
     dominant = dominant_mode({mode: _typical_share(runs, mode) for mode in wanted})
 
     timings, inspiral = measure_timings(runs, dominant)
@@ -146,14 +147,6 @@ def _choose_modes(catalog: Catalog, asked: Sequence[Mode] | None) -> tuple[list[
         return sorted(needed), ()
     left_out = anywhere - shared
     return sorted(shared), (f"Left out {labels(left_out)}, which only some runs hold.",) if left_out else ()
-
-
-def _with_modes(run: Run, signed: list[Mode]) -> Run:
-    modes = {
-        mode: run.modes[mode] if mode in run.modes else partner_series(mode, run.modes[partner(mode)])
-        for mode in signed
-    }
-    return replace(run, modes=modes)
 
 
 def _typical_share(runs: list[Run], mode: Mode) -> float:

@@ -33,7 +33,11 @@ def partner_sign(mode: Mode) -> float:
 
 def partner_series(mode: Mode, series: ComplexArray) -> ComplexArray:
     """The (l,-m) mode that symmetry about the orbital plane implies: `(-1)^l conj(l,m)`."""
-    return partner_sign(mode) * np.conj(series)
+    return -np.conj(series) if partner_sign(mode) < 0 else np.conj(series)
+
+
+def stored_or_implied(modes: Mapping[Mode, ComplexArray], mode: Mode) -> ComplexArray:
+    return modes[mode] if mode in modes else partner_series(mode, modes[partner(mode)])
 
 
 def completed_modes(modes: Iterable[Mode]) -> list[Mode]:
@@ -43,10 +47,7 @@ def completed_modes(modes: Iterable[Mode]) -> list[Mode]:
 
 def with_partners(modes: Mapping[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:
     """Adds the implied partner of each mode that lacks its own, in the order of `completed_modes`."""
-    return {
-        mode: modes[mode] if mode in modes else partner_series(mode, modes[partner(mode)])
-        for mode in completed_modes(modes)
-    }
+    return {mode: stored_or_implied(modes, mode) for mode in completed_modes(modes)}
 
 
 def power(series: ComplexArray) -> RealArray:

@@ -6,13 +6,13 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from wavesmith.arrays import RealArray
 from wavesmith.catalog.opening import open_catalog
 from wavesmith.catalog.standin.writer import write_stand_in
 from wavesmith.checks.auditing import audit
+from wavesmith.detector_files.strain import Strain
 from wavesmith.errors import InputError
 from wavesmith.inference.result import Result
-from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise
+from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
 from wavesmith.progress import announce
 from wavesmith.report.audit import write_audit
 from wavesmith.report.inference import write_report
@@ -54,11 +54,9 @@ def run_demo(folder: Path) -> tuple[Model, Result, dict[str, float]]:
     data, truth = inject(
         source_of(catalog[INJECTED_RUN]), with_noise(quiet, np.random.default_rng(0)), signal, _SNR
     )
-    spectra = np.zeros((len(data.detectors), _DURATION_S * _RATE_HZ // 2 + 1), complex)
-    spectra[:, np.round(data.frequencies_hz * _DURATION_S).astype(int)] = data.strain
-    strains = np.roll(np.fft.irfft(spectra) * _RATE_HZ, _DURATION_S * _RATE_HZ // 2, axis=1)
-    files = {name: folder / "strain" / f"{name}.hdf5" for name in data.detectors}
-    write_files({file: _strain_file(samples) for file, samples in zip(files.values(), strains, strict=True)})
+    strains = as_strains(data, _RATE_HZ, _DURATION_S / 2)
+    files = {name: folder / "strain" / f"{name}.hdf5" for name in strains}
+    write_files({files[name]: strain_file(strain) for name, strain in strains.items()})
 
     result = infer(folder / "model.h5", time=TRIGGER_GPS, strain=files, output=folder, report=False)
     truth |= catalog[INJECTED_RUN].parameters
@@ -67,12 +65,12 @@ def run_demo(folder: Path) -> tuple[Model, Result, dict[str, float]]:
     return model, result, truth
 
 
-def _strain_file(samples: RealArray) -> bytes:
+def strain_file(strain: Strain) -> bytes:
     """In GWpy's layout."""
     image = io.BytesIO()
     with h5py.File(image, "w") as file:
-        file["Strain"] = samples
+        file["Strain"] = strain.samples
         file["Strain"].attrs.update(
-            x0=TRIGGER_GPS - _DURATION_S / 2, dx=1 / _RATE_HZ, xunit="s", synthetic=True
+            x0=strain.start_gps, dx=1 / strain.rate_hz, xunit="s", synthetic=strain.synthetic
         )
     return image.getvalue()

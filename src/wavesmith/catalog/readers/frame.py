@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.waveform.modes import Mode, partner, partner_series
+from wavesmith.waveform.modes import Mode, with_partners
 
 _NO_TILT_RAD = 1e-6
 
@@ -33,20 +33,13 @@ def in_frame(modes: Mapping[Mode, ComplexArray], axes: RealArray) -> dict[Mode, 
     from scipy.spatial.transform import Rotation  # slow to import
 
     turn = Rotation.from_matrix(axes).as_rotvec()
+    known, absent = with_partners(modes), np.zeros_like(next(iter(modes.values())))
     turned: dict[Mode, ComplexArray] = {}
     for ell in sorted({ell for ell, _ in modes}):
         multiplet = [(ell, m) for m in range(-ell, ell + 1)]
-        stored = np.array([_stored_or_implied(modes, mode) for mode in multiplet])
+        stored = np.array([known.get(mode, absent) for mode in multiplet])
         turned |= zip(multiplet, _wigner_matrix(ell, turn) @ stored, strict=True)
     return turned
-
-
-def _stored_or_implied(modes: Mapping[Mode, ComplexArray], mode: Mode) -> ComplexArray:
-    if mode in modes:
-        return modes[mode]
-    if partner(mode) in modes:
-        return partner_series(mode, modes[partner(mode)])
-    return np.zeros_like(next(iter(modes.values())))
 
 
 def _wigner_matrix(ell: int, turn_rad: RealArray) -> ComplexArray:
