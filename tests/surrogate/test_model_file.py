@@ -14,6 +14,11 @@ import wavesmith as ws
 from wavesmith.surrogate.model_file import _with_amplitude_errors, fingerprint
 
 STORED = Path(__file__).parents[1] / "stored" / "format-1"
+NUMBERS = {
+    name: numbers
+    for file in sorted(STORED.glob("*numbers.json"))
+    for name, numbers in json.loads(file.read_text()).items()
+}
 
 
 @pytest.mark.parametrize("method", ["auto", "svd", "eim"])
@@ -37,13 +42,16 @@ def test_the_file_holds_numbers_and_says_where_it_came_from(model_file, model):
     assert (len(model.provenance["runs"]), model.provenance["radii"]) == (59, ["140"])
 
 
-@pytest.mark.parametrize("name", ["auto", "svd", "autoencoder"])
+@pytest.mark.parametrize("name", NUMBERS)
 def test_models_of_format_1_give_the_numbers_they_gave(name):
-    expected = json.loads((STORED / "numbers.json").read_text())[name]
+    expected = NUMBERS[name]
     model = ws.load_model(STORED / f"{name}.h5")
     strain = model.polarizations([40.0, 70.0], 250, 500, 0.8, 1.0, **expected["point"])["cross"]
     np.testing.assert_allclose(strain.copy().view(float), expected["cross"], rtol=1e-4)
     assert model.error(**expected["point"]) == pytest.approx(expected["error"], rel=1e-2)
+    for mode, values in expected.get("modes", {}).items():
+        series = model.modes(**expected["point"])[tuple(map(int, mode.split(",")))]
+        np.testing.assert_allclose(series[expected["samples"]].view(float), values, rtol=1e-6, atol=1e-9)
 
 
 def test_a_result_of_format_1_gives_the_numbers_it_gave():
