@@ -14,10 +14,10 @@ from scipy.stats import binom, combine_pvalues, kstest
 
 import wavesmith as ws
 from benchmarks.common import DATA
-from wavesmith.inference.engine import analyse
+from wavesmith.commands.recovery.workers import run_tasks
+from wavesmith.inference.analysis.engine import analyse
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise
-from wavesmith.workflows.workers import run_tasks
 
 SEED, SIGNALS, GPS = 0, 200, 1242442967.4
 

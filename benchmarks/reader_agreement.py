@@ -16,8 +16,8 @@ import numpy as np
 
 import wavesmith as ws
 from benchmarks.common import DATA
-from wavesmith.catalog.conventions import conjugated
-from wavesmith.waveform.frames import in_frame
+from wavesmith.catalog.conventions.lal_frame import conjugated
+from wavesmith.waveform.frames.rotation import in_frame
 
 sys.path.insert(0, str(Path(__file__).parents[1] / "tests"))
 from catalog.lal_reference import from_lal, overlaps_with_lal, summed

@@ -14,7 +14,7 @@ import wavesmith as ws
 from wavesmith.catalog.approximants import approximant_run
 from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.standin.families import unequal_mass_strain
-from wavesmith.waveform.merger import crest_time
+from wavesmith.waveform.landmarks.merger import crest_time
 
 FIRST_RUNS, TEST_POINTS = 12, 200
 SIZES = (12, 16, 21, 27, 35, 45, 57, 72, 90, 112, 140, 175)

@@ -14,8 +14,8 @@ import numpy as np
 import wavesmith as ws
 from benchmarks.common import DATA
 from wavesmith.surrogate.held_out import amplitude_error
-from wavesmith.surrogate.orientation import best_rotation
-from wavesmith.surrogate.preparation import prepare
+from wavesmith.surrogate.prepare.orientation import best_rotation
+from wavesmith.surrogate.prepare.preparation import prepare
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import label, rotated, with_partners
 

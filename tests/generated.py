@@ -6,7 +6,7 @@ import wavesmith as ws
 from benchmarks.strain.sources import gaussian_noise
 from wavesmith.catalog.standin.families import equal_mass_strain
 from wavesmith.catalog.standin.writer import psi4_at_radius
-from wavesmith.inference.engine import analyse
+from wavesmith.inference.analysis.engine import analyse
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
 

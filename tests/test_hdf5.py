@@ -2,8 +2,8 @@ import h5py
 import numpy as np
 import pytest
 
-from wavesmith.errors import InputError
-from wavesmith.hdf5 import open_hdf5, read_real
+from wavesmith._util.errors import InputError
+from wavesmith._util.hdf5 import open_hdf5, read_real
 
 
 def external_link(group, other):

@@ -7,15 +7,19 @@ import wavesmith
 
 SOURCE = Path(wavesmith.__file__).parent
 LAYERS = [
+    "_util",
     "waveform",
     "catalog",
-    "detector_files",
+    "detector",
     "surrogate",
-    "checks",
+    "auditing",
+    "sources",
+    "likelihood",
+    "sampling",
     "inference",
     "report",
     "interop",
-    "workflows",
+    "commands",
     "cli",
 ]
 

@@ -11,7 +11,7 @@ import numpy as np
 import pytest
 
 import wavesmith as ws
-from wavesmith.storage import atomic_write, write_files, write_json
+from wavesmith._util.storage import atomic_write, write_files, write_json
 
 STORED = Path(__file__).parent / "stored" / "format-1"
 
@@ -81,12 +81,14 @@ def test_new_numbers_never_stand_beside_the_old_page(tmp_path, name):
     write_json(tmp_path / name, 1, {})
     (tmp_path / "report.html").write_text('<meta name="generator" content="wavesmith 0.1">')
     path = f"pathlib.Path({str(tmp_path / name)!r})"
-    killed_before_replacing(name, f"import pathlib, wavesmith.storage as s; s.write_json({path}, 2, {{}})")
+    killed_before_replacing(
+        name, f"import pathlib, wavesmith._util.storage as s; s.write_json({path}, 2, {{}})"
+    )
     assert list(contents(tmp_path)) == [name]
 
 
 def test_a_demo_that_was_killed_is_taken_up_again(tmp_path):
-    demo = f"from wavesmith.workflows.demonstration import Path, run_demo; run_demo(Path({str(tmp_path)!r}))"
+    demo = f"from wavesmith.commands.demo import Path, run_demo; run_demo(Path({str(tmp_path)!r}))"
     for name in ("SYNTHETIC.txt", "catalog.csv", "audit.json"):  # each run must get further than the last
         killed_before_replacing(name, demo)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["SYNTHETIC.txt", "audit", "catalog"]
@@ -103,7 +105,8 @@ def test_compiling_needs_no_writable_folder(tmp_path):
     """Files stand where the folders would be, which stops even root."""
     (tmp_path / "__pycache__").touch()
     (tmp_path / "loop.py").write_text(
-        "from wavesmith.compiling import compiled\n@compiled\ndef twice(x): return 2 * x\nprint(twice(21))"
+        "from wavesmith._util.compiling import compiled\n"
+        "@compiled\ndef twice(x): return 2 * x\nprint(twice(21))"
     )
     nowhere = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(tmp_path / "__pycache__/x"))
     assert (

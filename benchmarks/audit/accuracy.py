@@ -14,8 +14,8 @@ import numpy as np
 
 import wavesmith as ws
 from benchmarks.audit.families import model_catalog, surrogate_catalog
+from benchmarks.audit.planting import SIZES
 from benchmarks.audit.trials import PAPER_KINDS, Verdict, plant, verdicts
-from wavesmith.checks.planting import SIZES
 
 REAL = ("sxs-nonspinning", "gatech-nonspinning", "gatech-precessing", "boson-stars")
 FIRST_SEED = 1000

@@ -9,7 +9,7 @@ import numpy as np
 
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
-from wavesmith.waveform.sampling import even_grid
+from wavesmith.waveform.resampling import even_grid
 
 PAPER_MODES = ((2, 2), (2, 1), (3, 3), (3, 2), (4, 4), (4, 3))
 SPINS = ("chi1x", "chi1y", "chi1z", "chi2x", "chi2y", "chi2z")

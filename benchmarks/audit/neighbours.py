@@ -10,11 +10,11 @@ from dataclasses import replace
 import numpy as np
 
 import wavesmith as ws
-from wavesmith.checks.planting import SIZES, with_fault
-from wavesmith.surrogate.fitting import fit_model
-from wavesmith.surrogate.preparation import prepare
-from wavesmith.surrogate.settings import Settings
-from wavesmith.workflows.selecting import select_runs
+from benchmarks.audit.planting import SIZES, with_fault
+from wavesmith.auditing.selecting import select_runs
+from wavesmith.surrogate.fit.fitting import fit_model
+from wavesmith.surrogate.fit.settings import Settings
+from wavesmith.surrogate.prepare.preparation import prepare
 
 CORRUPT = "eco30"
 WINDOW_M = (-100.0, 100.0)

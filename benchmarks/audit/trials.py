@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from benchmarks.audit.planting import SIZES, with_fault
+from wavesmith.auditing.findings import Finding
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.landmarks import find_landmarks
 from wavesmith.catalog.run import Run
-from wavesmith.checks.findings import Finding
-from wavesmith.checks.planting import SIZES, with_fault
 from wavesmith.waveform.modes import Mode
 
 PAPER_KINDS = tuple(SIZES)[:7]

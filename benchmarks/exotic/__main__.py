@@ -12,7 +12,7 @@ from loky import get_reusable_executor
 
 from benchmarks.exotic.catalogs import KNOWN, LAST, LATER, healthy
 from benchmarks.exotic.trials import left_alone, with_faults
-from wavesmith.parallel import single_threaded, thread_count
+from wavesmith._util.parallel import single_threaded, thread_count
 
 
 def trial(family, seed: int) -> Counter:

@@ -10,7 +10,7 @@ from scipy.stats import qmc
 import wavesmith as ws
 from benchmarks.exotic import known, last, later
 from wavesmith.catalog.designs import corners_then_scattered
-from wavesmith.waveform.sampling import ramp
+from wavesmith.waveform.resampling import ramp
 
 KNOWN = known.BURSTS | known.INSPIRALS
 LATER = later.BURSTS | later.INSPIRALS

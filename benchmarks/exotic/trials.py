@@ -7,14 +7,14 @@ import numpy as np
 import wavesmith as ws
 from benchmarks.audit.trials import plant, verdicts
 from benchmarks.exotic.catalogs import Healthy
-from wavesmith.surrogate.auto import fit_auto
-from wavesmith.surrogate.conditioning import condition
+from wavesmith.auditing.selecting import select_runs
+from wavesmith.surrogate.fit.auto import fit_auto
 from wavesmith.surrogate.held_out import amplitude_error
-from wavesmith.surrogate.preparation import prepare
-from wavesmith.surrogate.trust import transform_for
+from wavesmith.surrogate.prepare.alignment import condition
+from wavesmith.surrogate.prepare.preparation import prepare
+from wavesmith.surrogate.prepare.trust import transform_for
 from wavesmith.waveform.modes import power
-from wavesmith.waveform.sampling import STEP_M
-from wavesmith.workflows.selecting import select_runs
+from wavesmith.waveform.resampling import STEP_M
 
 _SPOILT, _TIMES_WORSE = 1e-4, 3.0
 

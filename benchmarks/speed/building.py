@@ -8,7 +8,7 @@ import wavesmith as ws
 from benchmarks.speed.peers import arby_models
 from benchmarks.speed.timing import duration, feature_header, feature_row, once, process_cost, row, size
 from wavesmith.report.comparison import write_report
-from wavesmith.surrogate.preparation import prepare
+from wavesmith.surrogate.prepare.preparation import prepare
 
 _CATALOGS = {
     "sxs-nonspinning": "22 SXS runs",

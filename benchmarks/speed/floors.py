@@ -12,14 +12,14 @@ import wavesmith as ws
 from benchmarks.common import GW190521
 from benchmarks.speed.peers import SOURCE
 from benchmarks.speed.timing import duration, fill, header, in_turns, row, size
-from wavesmith.inference.engine import FIRST_AIM
-from wavesmith.inference.linear_form import LinearForm
-from wavesmith.inference.overlaps import Correlator
+from wavesmith._util.parallel import own_threads, thread_count
+from wavesmith.inference.analysis.engine import FIRST_AIM
+from wavesmith.inference.analysis.scan import scan_prior
+from wavesmith.inference.analysis.target import Posterior
 from wavesmith.inference.priors import Prior
-from wavesmith.inference.scan import scan_prior
-from wavesmith.inference.tables import build_tables
-from wavesmith.inference.target import Posterior
-from wavesmith.parallel import own_threads, thread_count
+from wavesmith.likelihood.overlaps.correlator import Correlator
+from wavesmith.likelihood.overlaps.linear_form import LinearForm
+from wavesmith.likelihood.overlaps.tables import build_tables
 from wavesmith.waveform.fft_plans import fast_size
 
 _CACHE, _NEW, _USED = (

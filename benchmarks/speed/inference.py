@@ -8,10 +8,10 @@ import wavesmith as ws
 from benchmarks.common import GW150914, GW190521, event_options
 from benchmarks.speed.peers import SOURCE, likelihood_call
 from benchmarks.speed.timing import duration, feature_header, feature_row, in_turns
+from wavesmith.commands.demo import strain_file
+from wavesmith.inference.hypotheses import Surrogate
 from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
 from wavesmith.report import campaign, inference
-from wavesmith.workflows.demonstration import strain_file
-from wavesmith.workflows.hypotheses import Surrogate
 
 _CASES = (
     ("stand-in, GW190521", "stand-in", GW190521, 5),

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.interpolate import interp1d
 
 from benchmarks.common import interferometers
-from wavesmith.surrogate.preparation import prepare
+from wavesmith.surrogate.prepare.preparation import prepare
 
 SOURCE = {"total_mass": 259.0, "luminosity_distance": 550.0, "theta_jn": 0.8, "phase": 1.0}
 

@@ -21,7 +21,7 @@ from benchmarks.speed.timing import (
     row,
     size,
 )
-from wavesmith.detector_files.strain import read_strain
+from wavesmith.detector.files.strain import read_strain
 from wavesmith.waveform.modes import completed_modes
 
 # kuibit needs an environment of its own, so both readers are timed in new processes, after their imports.

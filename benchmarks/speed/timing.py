@@ -8,7 +8,7 @@ import tracemalloc
 
 import numpy as np
 
-from wavesmith.parallel import thread_count, thread_map
+from wavesmith._util.parallel import thread_count, thread_map
 
 # A child's peak memory starts at its parent's, so a small launcher stands between them.
 _LAUNCHER = """

@@ -6,9 +6,9 @@ import numpy as np
 from scipy.signal import resample
 
 from benchmarks.strain.sources import gaussian_noise
-from wavesmith.inference.conditioning import condition_network
-from wavesmith.inference.detector_noise import psd_at
-from wavesmith.inference.segments import Segment
+from wavesmith.detector.conditioning.detector_noise import psd_at
+from wavesmith.detector.conditioning.pipeline import condition_network
+from wavesmith.detector.conditioning.segments import Segment
 from wavesmith.inference.simulation import model_spectra
 
 RATES_HZ = ((512, 512), (880, 880), (1024, 1024), (4096, 4096), (16384, 16384), (1024, 4096), (2048, 16384))

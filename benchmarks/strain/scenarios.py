@@ -7,8 +7,8 @@ import numpy as np
 from scipy import signal
 
 from benchmarks.strain.sources import gaussian_noise, optimal_snr, random_source, signal_in
+from wavesmith.commands.demo import strain_file
 from wavesmith.inference.simulation import model_spectra
-from wavesmith.workflows.demonstration import strain_file
 
 _NETWORKS = (("H1", "L1"), ("H1", "L1"), ("H1", "L1", "V1"), ("H1", "L1", "V1"), ("L1", "V1"), ("H1",))
 _FILTERS = ("none", "none", "high-pass", "gentle high-pass", "band-pass", "notch", "upsampled", "decimated")

@@ -9,10 +9,10 @@ import numpy as np
 
 import wavesmith as ws
 from benchmarks.common import DATA
-from wavesmith.detector_files.strain import read_strain
-from wavesmith.inference.exact import detector_strain
-from wavesmith.inference.geometry import response
-from wavesmith.inference.network import Network
+from wavesmith.detector.files.strain import read_strain
+from wavesmith.detector.geometry import response
+from wavesmith.detector.network import Network
+from wavesmith.likelihood.overlaps.exact import detector_strain
 
 EVENTS = DATA / "events"
 

@@ -25,9 +25,9 @@ from catalog.sample_files import (
 from gwosc_server import write_gwosc_hdf5
 
 import wavesmith as ws
-from wavesmith.cli.describe_runs import print_catalog, print_run
-from wavesmith.detector_files.psd import read_psd
-from wavesmith.detector_files.strain import read_strain
+from wavesmith.cli.describe.runs import print_catalog, print_run
+from wavesmith.detector.files.psd import read_psd
+from wavesmith.detector.files.strain import read_strain
 
 CASES = int(os.environ.get("WAVESMITH_FUZZ_CASES", 60))
 TIMES = np.arange(0, 500, 20.0)

@@ -6,8 +6,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.table import read_table
-from wavesmith.errors import InputError
 
 CLEAN = "path,omega,adm_mass\nruns/a,0.85,1.125\nruns/b,0.9,1.25\nruns/c,0.925,1.375\n"
 EXPECTED = {"a": (0.85, 1.125), "b": (0.9, 1.25), "c": (0.925, 1.375)}

@@ -13,7 +13,7 @@ from gwosc_server import Event, serve_gwosc, write_gwosc_hdf5
 
 import wavesmith as ws
 from wavesmith.cli import app
-from wavesmith.detector_files.strain import read_strain
+from wavesmith.detector.files.strain import read_strain
 
 COLUMNS = (
     "omega total_mass total_mass_source luminosity_distance redshift theta_jn phase psi ra dec "
@@ -148,7 +148,7 @@ def test_bad_input_gets_one_message_and_status_2(command, demo, line, message):
 
 
 def test_status_3_when_sampling_does_not_converge(demo, tmp_path, monkeypatch):
-    monkeypatch.setattr("wavesmith.inference.sampler._PATIENCE_CHUNKS", (1,))
+    monkeypatch.setattr("wavesmith.sampling.sampler._PATIENCE_CHUNKS", (1,))
     words = ["infer", demo[0] / "model.h5", "-o", tmp_path, *demo[1], "--samples", 100_000]
     assert app(list(map(str, words)), standalone_mode=False) == 3
     assert not summary_of(tmp_path)["converged"]

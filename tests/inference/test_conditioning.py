@@ -8,10 +8,10 @@ from hypothesis import strategies as st
 from scipy.signal import resample_poly
 
 import wavesmith as ws
-from wavesmith.inference.conditioning import condition_network
-from wavesmith.inference.detector_noise import psd_at
-from wavesmith.inference.geometry import response
-from wavesmith.inference.segments import Segment
+from wavesmith.detector.conditioning.detector_noise import psd_at
+from wavesmith.detector.conditioning.pipeline import condition_network
+from wavesmith.detector.conditioning.segments import Segment
+from wavesmith.detector.geometry import response
 from wavesmith.inference.simulation import model_spectra, silent_network, with_noise
 from wavesmith.waveform.modes import power
 

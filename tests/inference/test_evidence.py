@@ -10,10 +10,10 @@ from scipy.stats import kstest, multivariate_normal, qmc
 
 import wavesmith as ws
 from wavesmith.inference.cosmology import redshift
-from wavesmith.inference.mixture import Mixture
 from wavesmith.inference.priors import Distribution
-from wavesmith.inference.sampler import Sampler
 from wavesmith.inference.simulation import inject, with_noise
+from wavesmith.sampling.mixture import Mixture
+from wavesmith.sampling.sampler import Sampler
 
 
 def brute_force(model, network, masses, omegas, distance=(100.0, 3000.0)):

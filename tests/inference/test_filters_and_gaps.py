@@ -11,12 +11,12 @@ from scipy import signal
 
 import wavesmith as ws
 from benchmarks.strain.psd_bias import psd_ratio
-from wavesmith.inference.conditioning import condition_network
-from wavesmith.inference.detector_noise import psd_at
-from wavesmith.inference.inpainting import with_holes
-from wavesmith.inference.network import Hole
-from wavesmith.inference.segments import Segment
-from wavesmith.inference.transients import transients_away
+from wavesmith.detector.conditioning.detector_noise import psd_at
+from wavesmith.detector.conditioning.inpainting import with_holes
+from wavesmith.detector.conditioning.pipeline import condition_network
+from wavesmith.detector.conditioning.segments import Segment
+from wavesmith.detector.conditioning.transients import transients_away
+from wavesmith.detector.network import Hole
 from wavesmith.waveform.modes import power
 
 SEGMENT, RATE = Segment(4.0, 2.0, 1.0), 1024

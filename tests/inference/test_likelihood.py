@@ -8,8 +8,8 @@ from scipy.interpolate import CubicSpline
 from scipy.signal import windows
 
 import wavesmith as ws
-from wavesmith.inference.exact import log_likelihood_ratio, sample_at
-from wavesmith.inference.geometry import response
+from wavesmith.detector.geometry import response
+from wavesmith.likelihood.overlaps.exact import log_likelihood_ratio, sample_at
 
 bilby = pytest.importorskip("bilby")
 from wavesmith.interop import bilby as bridge  # noqa: E402
@@ -50,8 +50,8 @@ def worst_difference(likelihood, result, count=100):
 
 @pytest.mark.parametrize("name", ["model", "sxs_model"])
 def test_agrees_with_bilby_on_gw190521(request, name, gw190521):
-    from wavesmith.detector_files.psd import read_psd
-    from wavesmith.detector_files.strain import read_strain
+    from wavesmith.detector.files.psd import read_psd
+    from wavesmith.detector.files.strain import read_strain
 
     model = request.getfixturevalue(name)
     result = ws.infer(model, **gw190521, mass=(150, 400))

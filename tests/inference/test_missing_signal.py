@@ -8,10 +8,10 @@ from generated import GPS, in_time, injected, spectra_of
 
 import wavesmith as ws
 from wavesmith.catalog.approximants import approximant_run
-from wavesmith.inference.exact import detector_strain
-from wavesmith.inference.missing_signal import missing_modes_snr
+from wavesmith.inference.diagnostics.missing_signal import missing_modes_snr
 from wavesmith.inference.planning import trusted_above_hz
-from wavesmith.surrogate.single_run import source_of
+from wavesmith.likelihood.overlaps.exact import detector_strain
+from wavesmith.sources.single_run import source_of
 from wavesmith.waveform.modes import power
 
 

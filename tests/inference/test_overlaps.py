@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from generated import injected
 
-from wavesmith.inference.linear_form import LinearForm
-from wavesmith.inference.overlaps import Correlator
 from wavesmith.inference.priors import Prior
+from wavesmith.likelihood.overlaps.correlator import Correlator
+from wavesmith.likelihood.overlaps.linear_form import LinearForm
 
 
 @pytest.mark.parametrize(

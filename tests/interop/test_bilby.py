@@ -7,9 +7,9 @@ import pytest
 from generated import GPS, SOURCE, in_time, injected, spectra_of
 
 import wavesmith as ws
-from wavesmith.inference.exact import sample_at
 from wavesmith.inference.priors import Distribution
-from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.likelihood.overlaps.exact import sample_at
+from wavesmith.surrogate.domain import ParameterSpace
 
 bilby = pytest.importorskip("bilby")
 from wavesmith.interop import bilby as bridge  # noqa: E402

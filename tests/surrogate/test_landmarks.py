@@ -11,9 +11,9 @@ from pulses import TIMES, family, pulse
 from scipy.special import erf
 
 import wavesmith as ws
+from wavesmith.auditing.measures.survey import survey_of
 from wavesmith.catalog.landmarks import find_landmarks
-from wavesmith.checks.survey import survey_of
-from wavesmith.surrogate.conditioning import condition
+from wavesmith.surrogate.prepare.alignment import condition
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 

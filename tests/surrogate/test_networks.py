@@ -5,7 +5,7 @@ import pytest
 from generated import analysed, catalog_of, fit_all, head_on, injected
 
 import wavesmith as ws
-from wavesmith.surrogate.settings import Settings
+from wavesmith.surrogate.fit.settings import Settings
 
 SMALL = {
     "mlp": {"epochs": 150},
@@ -19,7 +19,7 @@ def torch():
 
 
 def test_the_layers_are_the_papers(torch):
-    from wavesmith.surrogate.networks import autoencoder, dense_network
+    from wavesmith.surrogate.published.networks import autoencoder, dense_network
 
     encoder, decoder = autoencoder(512, Settings("autoencoder"))
     widths = [
@@ -38,7 +38,12 @@ def test_the_layers_are_the_papers(torch):
 
 
 def test_numpy_evaluates_the_networks_as_torch_does(torch):
-    from wavesmith.surrogate.networks import autoencoder, dense_network, exported_decoder, exported_dense
+    from wavesmith.surrogate.published.networks import (
+        autoencoder,
+        dense_network,
+        exported_decoder,
+        exported_dense,
+    )
 
     torch.manual_seed(0)
     features = torch.randn(5, 2)

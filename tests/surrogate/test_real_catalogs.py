@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import wavesmith as ws
-from wavesmith.surrogate.preparation import prepare
+from wavesmith.surrogate.prepare.preparation import prepare
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from scipy.spatial import Delaunay
 import wavesmith as ws
 from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.standin.families import unequal_mass_strain
-from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.domain import ParameterSpace
 
 
 def bell(omega, width=0.5, chirp=0.5, height=0.5):

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy.interpolate import PPoly
 
-from wavesmith.surrogate.decoders import BasisDecoder, DecodedMode, DecodedModes
 from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion
+from wavesmith.surrogate.published.decoders import BasisDecoder, DecodedMode, DecodedModes
 from wavesmith.surrogate.translators import CubicPieces, Kernel, KernelSum
-from wavesmith.waveform.sampling import delay, resampled
+from wavesmith.waveform.resampling import delay, resampled
 
 NODES = np.linspace(0, 1, 6)[:, None]
 SIZES = st.integers(1, 23)

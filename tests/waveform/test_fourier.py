@@ -6,7 +6,7 @@ from scipy.interpolate import make_interp_spline
 from scipy.special import erf
 
 from wavesmith.waveform.fourier import Transform
-from wavesmith.waveform.merger import crest_time, gaussian_fit, locate_merger
+from wavesmith.waveform.landmarks.merger import crest_time, gaussian_fit, locate_merger
 from wavesmith.waveform.splines import spline_coefficients
 
 TIMES = np.arange(-200, 150, 0.5)

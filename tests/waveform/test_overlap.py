@@ -6,7 +6,7 @@ from scipy.optimize import minimize_scalar
 from scipy.signal import windows
 
 import wavesmith as ws
-from wavesmith.waveform.sampling import resampled, tukey
+from wavesmith.waveform.resampling import resampled, tukey
 
 TIMES = np.arange(-200, 200, 0.5)
 

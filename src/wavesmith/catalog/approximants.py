@@ -5,12 +5,12 @@ from collections.abc import Sequence
 import lal
 import numpy as np
 
+from wavesmith._util.errors import InputError
+from wavesmith._util.progress import announce
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.catalog.run import Run
-from wavesmith.errors import InputError
-from wavesmith.progress import announce
-from wavesmith.waveform.sampling import STEP_M
+from wavesmith.waveform.resampling import STEP_M
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 DEFAULT_MASS_RATIO, DEFAULT_SPIN = (1.0, 4.0), (-0.7, 0.7)

@@ -12,20 +12,20 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.catalog.conventions import in_standard_sense, with_orbit_sense
-from wavesmith.catalog.limits import (
+from wavesmith._util.errors import InputError
+from wavesmith._util.limits import (
     MOST_RUNS,
     check_ell,
     check_fits_in_memory,
     check_run_count,
     check_run_size,
 )
+from wavesmith.catalog.conventions.lal_frame import in_standard_sense, with_orbit_sense
+from wavesmith.catalog.conventions.signs import in_standard_sign, with_declared_sign
 from wavesmith.catalog.quantities import as_number, varies
 from wavesmith.catalog.run import Run
-from wavesmith.catalog.signs import in_standard_sign, with_declared_sign
 from wavesmith.catalog.sizes import check_sizes
 from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS, checked_value
-from wavesmith.errors import InputError
 
 
 def in_standard_conventions(runs: list[Run]) -> list[Run]:

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.run import Run
-from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Mode
 
 

@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 
-from wavesmith.arrays import RealArray
+from wavesmith._util.arrays import RealArray
 
 
 def corners_then_scattered(count: int, dimensions: int, seed: int = 0) -> RealArray:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy import fft
 from scipy.interpolate import CubicSpline
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.run import Run, finite_part
-from wavesmith.errors import InputError
 
 _SLOWEST_LIGHT = 0.25  # the most by which the delay between two radii may differ from their distance
 _LAG_STEPS_PER_SAMPLE = 4

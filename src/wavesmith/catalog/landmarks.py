@@ -11,11 +11,11 @@ import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
-from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
+from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.run import Run
-from wavesmith.waveform.junk import junk_burst, may_hold_start, settled_inspiral
-from wavesmith.waveform.merger import (
+from wavesmith.waveform.landmarks.junk import junk_burst, may_hold_start, settled_inspiral
+from wavesmith.waveform.landmarks.merger import (
     crest_time,
     envelope_of,
     falling_part,
@@ -24,7 +24,7 @@ from wavesmith.waveform.merger import (
     same_burst,
 )
 from wavesmith.waveform.modes import Mode, circularity, partner, partner_series, stored_or_implied
-from wavesmith.waveform.sampling import STEP_M, even_grid
+from wavesmith.waveform.resampling import STEP_M, even_grid
 
 _AUDIBLE, _UNHEARD_POWER = 0.01, 5e-4  # shares of the peak, and of the power at each end
 _QUIET = 0.03  # of the peak: a run that opens or ends below it is taken to be silent beyond

@@ -7,6 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import Literal
 
+from wavesmith._util.errors import InputError
+from wavesmith._util.limits import check_run_count, check_run_size
+from wavesmith._util.progress import announce
 from wavesmith.catalog.assembly import (
     check_names_differ,
     collected,
@@ -14,21 +17,18 @@ from wavesmith.catalog.assembly import (
     with_constants_set_aside,
 )
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.conventions import with_orbit_sense
-from wavesmith.catalog.limits import check_run_count, check_run_size
+from wavesmith.catalog.conventions.lal_frame import with_orbit_sense
+from wavesmith.catalog.conventions.signs import with_declared_sign
 from wavesmith.catalog.quantities import as_number, varies
 from wavesmith.catalog.radius import radii_to_extrapolate, read_at_best_radius, stored_radius
 from wavesmith.catalog.readers import find_source, self_describing_runs
+from wavesmith.catalog.readers.columns.plain_columns import names_a_mode
 from wavesmith.catalog.readers.folders import entries
-from wavesmith.catalog.readers.plain_columns import names_a_mode
 from wavesmith.catalog.readers.series import scale
 from wavesmith.catalog.readers.source import Source
 from wavesmith.catalog.run import OrbitSense, Run
-from wavesmith.catalog.signs import with_declared_sign
 from wavesmith.catalog.sizes import check_sizes
 from wavesmith.catalog.table import EXTRAPOLATE, TABLE_NAME, Row, checked_value, read_table
-from wavesmith.errors import InputError
-from wavesmith.progress import announce
 from wavesmith.waveform.modes import Mode, labels
 
 Radius = float | Literal["extrapolate"] | None

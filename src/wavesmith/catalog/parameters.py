@@ -9,11 +9,11 @@ from math import comb
 
 import numpy as np
 
-from wavesmith.arrays import RealArray
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.quantities import varies
 from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS
-from wavesmith.errors import InputError
 
 # The posterior's own columns, and the other arguments of `Model.polarizations`.
 RESERVED_NAMES = frozenset(

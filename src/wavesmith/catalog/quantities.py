@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavesmith.arrays import RealArray
+from wavesmith._util.arrays import RealArray
 
 # chi1z, spin2_x, s1z, a1x, spin_z1, chi_z, remnant_spin_z
 _SPIN_COMPONENT = re.compile(r"(?:\w+_)?(?:spin|chi|[sa](?=_?[12]))_?[12abpm]?_?(?P<axis>[xyz])_?[12]?")

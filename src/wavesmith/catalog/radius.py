@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.run import Run, finite_part
-from wavesmith.errors import InputError
 from wavesmith.waveform.modes import power
 
 # Shares of the peak at the end of a run.

@@ -9,8 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.waveform.merger import Merger, locate_merger
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith.waveform.landmarks.merger import Merger, locate_merger
 from wavesmith.waveform.modes import Mode, Quantity, circularity, dominant_mode, power
 
 _STILL_AUDIBLE = 0.01  # of the peak

@@ -7,8 +7,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from wavesmith._util.errors import InputError
 from wavesmith.catalog.run import Run, finite_part
-from wavesmith.errors import InputError
 from wavesmith.waveform.modes import label, power
 
 # Noise and drift inflate the energy, so the peak must be far too high as well.

@@ -8,10 +8,10 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from wavesmith.catalog.limits import MOST_TABLE_BYTES, MOST_TABLE_COLUMNS, check_run_count
+from wavesmith._util.errors import InputError
+from wavesmith._util.limits import MOST_TABLE_BYTES, MOST_TABLE_COLUMNS, check_run_count
+from wavesmith._util.text_files import COMMON_FAILED_FORMULA, FAILED_FORMULA, read_bytes
 from wavesmith.catalog.quantities import as_number
-from wavesmith.catalog.text_files import COMMON_FAILED_FORMULA, FAILED_FORMULA, read_bytes
-from wavesmith.errors import InputError
 
 _DELIMITERS = ",;\t|"
 _HEADER_WITHIN_LINES = 1000

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from wavesmith._util.errors import InputError
+from wavesmith._util.text_files import FAILED_FORMULA
 from wavesmith.catalog.quantities import is_inverted
 from wavesmith.catalog.spreadsheet import Record, Sheet, cell_value, read_sheet
-from wavesmith.catalog.text_files import FAILED_FORMULA
-from wavesmith.errors import InputError
 
 TABLE_NAME = "catalog.csv"
 EXTRAPOLATE = "extrapolate"

@@ -11,8 +11,8 @@ import sys
 import typer
 
 from wavesmith import __version__
+from wavesmith._util.errors import InputError
 from wavesmith.cli import audit, build, compare, demo, infer, info, recover, suggest
-from wavesmith.errors import InputError
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 

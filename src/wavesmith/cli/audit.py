@@ -5,9 +5,9 @@ from typing import Annotated
 
 import typer
 
+from wavesmith._util.errors import InputError
 from wavesmith.cli import options
 from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_table, showing_progress
-from wavesmith.errors import InputError
 
 commands = typer.Typer()
 
@@ -50,7 +50,7 @@ def audit(
     seed: Annotated[int | None, typer.Option(help="waldo: [default: 0]")] = None,
 ) -> None:
     """Find faulty runs: which mode, when, and what is wrong."""
-    from wavesmith.checks.auditing import audit as run_audit
+    from wavesmith.auditing.catalog_audit import audit as run_audit
     from wavesmith.report.audit import check_folder, write_audit
     from wavesmith.waveform.modes import label
 

@@ -54,9 +54,9 @@ def build(
     seed: Annotated[int | None, typer.Option(help="networks: [default: 0]")] = None,
 ) -> None:
     """Audit a catalog, fit a surrogate to it, and measure the fit on runs left out."""
-    from wavesmith.cli.describe_model import print_model
-    from wavesmith.storage import MODEL_SIGNATURE, check_replaceable
-    from wavesmith.workflows.building import build as build_model
+    from wavesmith._util.storage import MODEL_SIGNATURE, check_replaceable
+    from wavesmith.cli.describe.model import print_model
+    from wavesmith.commands.build import build as build_model
 
     check_replaceable(output, MODEL_SIGNATURE)
     periods = options.named_values("--periodic", periodic, "relative_phase=6.2832")

@@ -31,8 +31,8 @@ def compare(
     radius: options.Radius = None,
 ) -> None:
     """Put the methods side by side, cross-validated and on a test set."""
-    from wavesmith.cli.describe_result import print_summary
-    from wavesmith.workflows.comparing import compare as run_study
+    from wavesmith.cli.describe.result import print_summary
+    from wavesmith.commands.compare import compare as run_study
 
     with showing_progress():
         study = run_study(

@@ -13,9 +13,9 @@ commands = typer.Typer()
 @commands.command()
 def demo(output: options.Folder = Path("wavesmith-demo")) -> None:
     """Run the whole chain on generated data, offline."""
-    from wavesmith.cli.describe_model import print_model
-    from wavesmith.cli.describe_result import print_summary
-    from wavesmith.workflows.demonstration import INJECTED_RUN, run_demo
+    from wavesmith.cli.describe.model import print_model
+    from wavesmith.cli.describe.result import print_summary
+    from wavesmith.commands.demo import INJECTED_RUN, run_demo
 
     with showing_progress():
         model, result, truth = run_demo(output)

@@ -59,8 +59,8 @@ def infer(
     no_report: Annotated[bool, typer.Option("--no-report", help="Skip report.html.")] = False,
 ) -> None:
     """Say whether the data hold a signal, and measure its parameters and its Bayes factor."""
-    from wavesmith.cli.describe_result import print_summary
-    from wavesmith.workflows.inferring import infer as run_inference
+    from wavesmith.cli.describe.result import print_summary
+    from wavesmith.commands.infer import infer as run_inference
 
     priors = options.named_values("--prior", prior, "omega=0.85,0.92") or {}
     with showing_progress():

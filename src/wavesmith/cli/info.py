@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
+from wavesmith._util.storage import SUMMARY_NAME
 from wavesmith.cli.terminal import print_remarks
-from wavesmith.storage import SUMMARY_NAME
 
 commands = typer.Typer()
 
@@ -45,7 +45,7 @@ def _print_bayes_factor(first: Path, second: Path) -> None:
 
 
 def _print_result(folder: Path) -> None:
-    from wavesmith.cli.describe_result import print_summary
+    from wavesmith.cli.describe.result import print_summary
     from wavesmith.inference.result import load_result, read_summary
 
     summary = read_summary(folder)
@@ -56,12 +56,12 @@ def _print_waveforms(path: Path) -> None:
     from wavesmith.surrogate.model_file import is_model, load_model
 
     if is_model(path):
-        from wavesmith.cli.describe_model import print_model
+        from wavesmith.cli.describe.model import print_model
 
         print_model(load_model(path), path)
         return
     from wavesmith.catalog.opening import is_catalog, open_catalog, open_run
-    from wavesmith.cli.describe_runs import print_catalog, print_run
+    from wavesmith.cli.describe.runs import print_catalog, print_run
 
     if is_catalog(path):
         print_catalog(open_catalog(path))

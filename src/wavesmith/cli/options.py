@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from wavesmith.errors import InputError
+from wavesmith._util.errors import InputError
 
 Range = tuple[float, float] | None
 

@@ -37,8 +37,8 @@ def recover(
     ] = None,
 ) -> None:
     """Inject a catalog's own waveforms, and see whether the model recovers them."""
-    from wavesmith.cli.describe_result import print_summary
-    from wavesmith.workflows.campaign import recover as run_campaign
+    from wavesmith.cli.describe.result import print_summary
+    from wavesmith.commands.recovery.campaign import recover as run_campaign
 
     with showing_progress():
         summary = run_campaign(

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 
-from wavesmith.progress import LOGGER
+from wavesmith._util.progress import LOGGER
 
 NOT_CONVERGED = 3  # an exit status
 SYNTHETIC_NOTICE = "SYNTHETIC: this rests on generated data, and says nothing about nature."

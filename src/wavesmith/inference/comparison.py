@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavesmith.errors import InputError
-from wavesmith.inference.network import Network
+from wavesmith._util.errors import InputError
+from wavesmith.detector.network import Network
 from wavesmith.inference.result import Result
 
 

@@ -9,7 +9,7 @@ from functools import cache
 import lal
 import numpy as np
 
-from wavesmith.arrays import RealArray
+from wavesmith._util.arrays import RealArray
 
 FARTHEST_MPC = 2e5
 

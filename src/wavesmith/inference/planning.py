@@ -5,10 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavesmith.errors import InputError
-from wavesmith.inference.network import Network
-from wavesmith.inference.priors import TIME_REACH_S
-from wavesmith.inference.segments import Segment
+from wavesmith._util.errors import InputError
+from wavesmith.detector.conditioning.segments import Segment
+from wavesmith.detector.network import TIME_REACH_S, Network
 from wavesmith.surrogate.model import Source
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.units import SOLAR_MASS_S

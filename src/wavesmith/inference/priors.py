@@ -7,12 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.arrays import BoolArray, RealArray
-from wavesmith.errors import InputError
+from wavesmith._util.arrays import BoolArray, RealArray
+from wavesmith._util.errors import InputError
 from wavesmith.inference.cosmology import FARTHEST_MPC, comoving_volume_density
-from wavesmith.surrogate.space import ParameterSpace, even_shares
+from wavesmith.surrogate.domain import ParameterSpace, even_shares
 
-TIME_REACH_S = 0.1
 DEFAULT_DISTANCE_MPC = (10.0, 10000.0)
 _NODES = 2049
 _EVEN_SAMPLE = 50_000

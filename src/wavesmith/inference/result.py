@@ -10,11 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.errors import InputError
-from wavesmith.inference.cosmology import redshift
-from wavesmith.inference.network import Hole, Network
-from wavesmith.storage import (
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.storage import (
     REPORT_NAME,
     SUMMARY_NAME,
     check_output_folder,
@@ -22,6 +20,8 @@ from wavesmith.storage import (
     json_text,
     write_files,
 )
+from wavesmith.detector.network import Hole, Network
+from wavesmith.inference.cosmology import redshift
 from wavesmith.surrogate.model import MASS_PRODUCT
 from wavesmith.waveform.units import BOSON_MASS_EV
 

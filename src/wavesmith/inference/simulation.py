@@ -6,13 +6,13 @@ from dataclasses import replace
 import lal
 import numpy as np
 
-from wavesmith.arrays import ComplexArray
-from wavesmith.detector_files.psd import Spectrum
-from wavesmith.detector_files.strain import Strain
-from wavesmith.inference.conditioning import HIGHEST_HZ, LOWEST_HZ, band_frequencies
-from wavesmith.inference.detector_noise import psd_at
-from wavesmith.inference.exact import Sample, detector_strain
-from wavesmith.inference.network import Network
+from wavesmith._util.arrays import ComplexArray
+from wavesmith.detector.conditioning.detector_noise import psd_at
+from wavesmith.detector.conditioning.pipeline import HIGHEST_HZ, LOWEST_HZ, band_frequencies
+from wavesmith.detector.files.psd import Spectrum
+from wavesmith.detector.files.strain import Strain
+from wavesmith.detector.network import Network
+from wavesmith.likelihood.overlaps.exact import Sample, detector_strain
 from wavesmith.surrogate.model import Source
 from wavesmith.waveform.modes import power
 

@@ -10,17 +10,17 @@ import numba
 import numpy as np
 
 from wavesmith import __version__
-from wavesmith.arrays import RealArray
-from wavesmith.inference.accuracy import surrogate_accuracy
-from wavesmith.inference.diagnostics import band_remarks, edge_remarks
-from wavesmith.inference.engine import Outcome
-from wavesmith.inference.exact import detector_strain, sample_at
-from wavesmith.inference.missing_signal import with_missing_modes
-from wavesmith.inference.network import Network
+from wavesmith._util.arrays import RealArray
+from wavesmith.detector.conditioning.transients import transient_remarks
+from wavesmith.detector.network import Network
+from wavesmith.inference.analysis.engine import Outcome
+from wavesmith.inference.diagnostics.accuracy import surrogate_accuracy
+from wavesmith.inference.diagnostics.missing_signal import with_missing_modes
+from wavesmith.inference.diagnostics.remarks import band_remarks, edge_remarks
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result, completed, intervals
-from wavesmith.inference.transients import transient_remarks
 from wavesmith.inference.verdict import judge
+from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
 from wavesmith.surrogate.model import Model, Source
 
 

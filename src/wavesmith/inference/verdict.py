@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.inference.excess_power import Box, loudest_boxes, sensitive_band_hz
-from wavesmith.inference.inpainting import inpainted
-from wavesmith.inference.network import Network, weighted_quantile
-from wavesmith.inference.transients import NEAR_TRIGGER_S
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith.detector.conditioning.excess_power import Box, loudest_boxes, sensitive_band_hz
+from wavesmith.detector.conditioning.inpainting import inpainted
+from wavesmith.detector.conditioning.transients import NEAR_TRIGGER_S
+from wavesmith.detector.network import Network, weighted_quantile
 from wavesmith.waveform.modes import power
 
 STANDS_OUT = 3.0  # ln B of the network

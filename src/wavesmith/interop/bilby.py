@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.errors import InputError
-from wavesmith.extras import require
-from wavesmith.inference.pointwise import PointLikelihood
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.extras import require
+from wavesmith.inference.analysis.pointwise import PointLikelihood
 from wavesmith.inference.priors import Distribution, Prior, PriorChoice
 from wavesmith.inference.result import Result
 from wavesmith.interop.modes import with_modes

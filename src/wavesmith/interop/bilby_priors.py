@@ -6,8 +6,9 @@ from typing import Any
 import bilby
 import numpy as np
 
-from wavesmith.inference.priors import TIME_REACH_S, Distribution
-from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.detector.network import TIME_REACH_S
+from wavesmith.inference.priors import Distribution
+from wavesmith.surrogate.domain import ParameterSpace
 
 _HULL_DEPTH = "depth_in_hull"
 _EXPONENTS = {"uniform": 0, "log-uniform": -1, "euclidean": 2}

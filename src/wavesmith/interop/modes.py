@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.errors import InputError
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
 from wavesmith.surrogate.model import Model, Waveforms
 from wavesmith.waveform.modes import Mode, completed_modes, labels
 

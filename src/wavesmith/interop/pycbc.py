@@ -42,7 +42,7 @@ def time_domain(**given: Any) -> tuple[Any, Any]:
     """Whole from `f_lower` on, and tapered before it."""
     from pycbc.types import TimeSeries
 
-    from wavesmith.waveform.sampling import ramp
+    from wavesmith.waveform.resampling import ramp
 
     request, delta_t = _request(given, given.get("f_lower")), given["delta_t"]
     start_s, end_s = request.span_s(given.get("f_lower"))

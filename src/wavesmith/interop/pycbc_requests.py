@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from pycbc.waveform.waveform import FailedWaveformError, default_args
 
-from wavesmith.errors import InputError
+from wavesmith._util.errors import InputError
 from wavesmith.interop.modes import with_modes
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model

@@ -2,11 +2,11 @@
 
 from pathlib import Path
 
-from wavesmith.checks.findings import Findings
-from wavesmith.progress import announce
+from wavesmith._util.progress import announce
+from wavesmith._util.storage import FINDINGS_NAME, check_replaceable, check_report_replaceable
+from wavesmith.auditing.findings import Findings
 from wavesmith.report.audit_plots import finding_plot, histogram_plot, parameter_plot, training_plot
 from wavesmith.report.page import embedded, write_page
-from wavesmith.storage import FINDINGS_NAME, check_replaceable, check_report_replaceable
 from wavesmith.waveform.modes import label
 
 _MOST_PLOTS, _MOST_PDFS = 50, 10  # each takes about 40 ms to draw; every finding is still listed

@@ -5,11 +5,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, NullLocator
 
-from wavesmith.arrays import RealArray
+from wavesmith._util.arrays import RealArray
+from wavesmith.auditing.findings import Evidence, Finding, Findings
+from wavesmith.auditing.measures.binaries import number, spin_summary
 from wavesmith.catalog.quantities import varies
 from wavesmith.catalog.run import Run
-from wavesmith.checks.binaries import number, spin_summary
-from wavesmith.checks.findings import Evidence, Finding, Findings
 from wavesmith.report.page import BLUE, GREY, ORANGE, RED, new_figure, plain
 from wavesmith.waveform.modes import label
 

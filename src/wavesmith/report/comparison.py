@@ -12,8 +12,8 @@ from matplotlib.ticker import MaxNLocator
 from wavesmith.report.numbers import latex_table
 from wavesmith.report.page import BLUE, GREEN, GREY, ORANGE, RED, embedded, new_figure, plain, write_page
 from wavesmith.surrogate.model import Waveforms
-from wavesmith.surrogate.training_set import TrainingSet
-from wavesmith.waveform.merger import gaussian_fit
+from wavesmith.surrogate.prepare.training_set import TrainingSet
+from wavesmith.waveform.landmarks.merger import gaussian_fit
 from wavesmith.waveform.modes import label
 
 Rows = Sequence[Mapping[str, Any]]

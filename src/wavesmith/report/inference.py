@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray
+from wavesmith._util.arrays import ComplexArray
 from wavesmith.inference.result import Result
 from wavesmith.report import inference_plots as plots
 from wavesmith.report.conclusions import (

@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.inference.network import Network
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith.detector.network import Network
 from wavesmith.inference.result import Result
 from wavesmith.report.numbers import axis_label, unit_power
 from wavesmith.report.page import BLUE, GREY, ORANGE, RED, new_figure, plain

@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from wavesmith import __version__
-from wavesmith.storage import REPORT_NAME, check_replaceable, write_files
+from wavesmith._util.storage import REPORT_NAME, check_replaceable, write_files
 
 BLUE, ORANGE, GREEN, RED, GREY = "#0072b2", "#e69f00", "#009e73", "#d55e00", "#8a8a8a"  # colour-blind safe
 

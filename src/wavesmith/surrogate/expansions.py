@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.surrogate.synthesis import CONSTANT, Formula, Sum, Synthesiser
 from wavesmith.surrogate.translators import KernelSum, side_by_side
 from wavesmith.waveform.modes import Mode

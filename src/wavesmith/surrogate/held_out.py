@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith.waveform.modes import Mode, power
 
 

@@ -9,17 +9,17 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.errors import InputError
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.held_out import HeldOut
 from wavesmith.surrogate.quality import is_too_poor, quality_caveats
-from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Translator
 from wavesmith.surrogate.uncertainty import Uncertainty, calibrating
 from wavesmith.waveform.fourier import Transform
 from wavesmith.waveform.harmonics import polarised
 from wavesmith.waveform.modes import Mode, Quantity, completed_modes, power
-from wavesmith.waveform.sampling import resampled
+from wavesmith.waveform.resampling import resampled
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 # The derived quantity that turns a source-frame mass into a boson mass.

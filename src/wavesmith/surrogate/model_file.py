@@ -17,13 +17,14 @@ import h5py
 import numpy as np
 
 from wavesmith import __version__
-from wavesmith.errors import InputError
-from wavesmith.hdf5 import open_hdf5
-from wavesmith.storage import MODEL_SIGNATURE, atomic_write, check_replaceable
-from wavesmith.surrogate import decoders, expansions, translators
+from wavesmith._util.errors import InputError
+from wavesmith._util.hdf5 import open_hdf5
+from wavesmith._util.storage import MODEL_SIGNATURE, atomic_write, check_replaceable
+from wavesmith.surrogate import expansions, translators
+from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.held_out import HeldOut, amplitude_error
 from wavesmith.surrogate.model import Model
-from wavesmith.surrogate.space import ParameterSpace
+from wavesmith.surrogate.published import decoders
 from wavesmith.surrogate.uncertainty import Process, Uncertainty
 from wavesmith.waveform.fourier import Transform
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from wavesmith.arrays import RealArray
-from wavesmith.errors import InputError
-from wavesmith.parallel import own_threads
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.parallel import own_threads
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model
 from wavesmith.surrogate.uncertainty import Process, as_mismatch

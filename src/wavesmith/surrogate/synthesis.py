@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 from numba import uintp
 
-from wavesmith.arrays import ComplexArray, IndexArray, RealArray
-from wavesmith.compiling import compiled, inner
-from wavesmith.parallel import own_threads, thread_count, thread_map
+from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith._util.compiling import compiled, inner
+from wavesmith._util.parallel import own_threads, thread_count, thread_map
 from wavesmith.surrogate.translators import Translator
 from wavesmith.waveform.modes import Mode, completed_modes, partner, partner_sign
 from wavesmith.waveform.phasors import phasor
-from wavesmith.waveform.sampling import delay
+from wavesmith.waveform.resampling import delay
 
 CONSTANT = -1  # in place of a column: the vector's weight is 1
 

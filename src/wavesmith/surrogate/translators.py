@@ -12,8 +12,8 @@ from typing import Any, Protocol
 
 import numpy as np
 
-from wavesmith.arrays import RealArray
-from wavesmith.compiling import compiled
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.compiling import compiled
 
 COORDINATES = ("linear", "log", "reciprocal")
 _SHAPES = ("gaussian", "matern", "cubic")

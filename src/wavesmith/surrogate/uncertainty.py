@@ -10,9 +10,9 @@ from functools import cached_property
 
 import numpy as np
 
-from wavesmith.arrays import BoolArray, IndexArray, RealArray
+from wavesmith._util.arrays import BoolArray, IndexArray, RealArray
+from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.held_out import HeldOut
-from wavesmith.surrogate.space import ParameterSpace
 from wavesmith.surrogate.translators import Kernel
 from wavesmith.waveform.modes import Mode
 

@@ -10,8 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 from numba import uintp
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.compiling import compiled
 from wavesmith.waveform.splines import spline_gain
 
 _PADDING = 10  # errs by 2e-4 at the far, tapered end of the window and by 8e-6 half-way to the peak

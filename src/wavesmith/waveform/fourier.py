@@ -12,12 +12,12 @@ from functools import cached_property
 import numpy as np
 from numba import njit, uintp
 
-from wavesmith.arrays import ComplexArray, IndexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith._util.compiling import compiled
 from wavesmith.waveform.fft_plans import SplinePlan, fast_size, thinning_for
 from wavesmith.waveform.modes import Mode, Quantity
 from wavesmith.waveform.phasors import phasor
-from wavesmith.waveform.sampling import ramp
+from wavesmith.waveform.resampling import ramp
 from wavesmith.waveform.splines import spline_weights
 
 _END_TAPER_M = 10.0

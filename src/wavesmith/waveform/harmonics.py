@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 import lal
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.compiling import compiled
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.compiling import compiled
 from wavesmith.waveform.modes import Mode, partner, partner_sign
 
 HIGHEST_ELL = 8  # LAL's harmonics end here

@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import ComplexArray, RealArray
 
 Mode = tuple[int, int]
 Quantity = Literal["psi4", "strain"]

@@ -11,8 +11,8 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, IndexArray, RealArray
-from wavesmith.waveform.frames import in_frame, is_tilted, radiated_axis, source_frame
+from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
+from wavesmith.waveform.frames.rotation import in_frame, is_tilted, radiated_axis, source_frame
 from wavesmith.waveform.modes import Mode, Quantity
 
 _BEFORE_PEAK = np.arange(-1200.0, 0.0, 2.0)  # in the run's unit of time; holds the last orbits

@@ -7,8 +7,8 @@
 import numpy as np
 from numba import njit
 
-from wavesmith.arrays import RealArray
-from wavesmith.compiling import compiled
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.compiling import compiled
 
 
 @njit(inline="always")

@@ -6,19 +6,11 @@ and CoRe's, which are named like them, to `maya` and `core`.
 
 from pathlib import Path
 
-from wavesmith.catalog.readers import (
-    bam,
-    einstein_toolkit,
-    grchombo,
-    lvcnr,
-    mayawaves,
-    nrpy,
-    plain_columns,
-    sxs,
-)
+from wavesmith._util.errors import InputError
+from wavesmith.catalog.readers import lvcnr, mayawaves, sxs
+from wavesmith.catalog.readers.columns import bam, einstein_toolkit, grchombo, nrpy, plain_columns
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.source import Source
-from wavesmith.errors import InputError
 
 _READERS = (sxs, einstein_toolkit, grchombo, lvcnr, bam, plain_columns, nrpy, mayawaves)
 

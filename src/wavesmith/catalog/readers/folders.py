@@ -5,7 +5,7 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
-from wavesmith.errors import InputError
+from wavesmith._util.errors import InputError
 
 _DEEPEST = 4  # simulation/output-0000/name/data/file
 

@@ -12,17 +12,17 @@ from typing import Any
 import h5py
 import numpy as np
 
-from wavesmith.arrays import RealArray
-from wavesmith.catalog.conventions import in_lal_frame
-from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.hdf5 import names_in, open_hdf5, plain, read_real
+from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith.catalog.conventions.lal_frame import in_lal_frame
+from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.readers.folders import hdf5_files_in
 from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign
 from wavesmith.catalog.run import Run
-from wavesmith.catalog.signs import with_sign
-from wavesmith.errors import InputError
-from wavesmith.hdf5 import names_in, open_hdf5, plain, read_real
 
 FORMAT = "LVCNR (an .h5 file with amp_l2_m2 and phase_l2_m2)"
 

@@ -7,15 +7,15 @@ from pathlib import Path
 import h5py
 import numpy as np
 
-from wavesmith.arrays import RealArray
-from wavesmith.catalog.conventions import in_lal_frame
-from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.hdf5 import open_hdf5, plain, read_real
+from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector
 from wavesmith.catalog.readers.folders import hdf5_files_in
 from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times, scale
 from wavesmith.catalog.run import Run
-from wavesmith.errors import InputError
-from wavesmith.hdf5 import open_hdf5, plain, read_real
 from wavesmith.waveform.modes import Mode
 
 FORMAT = "mayawaves (an .h5 file with radiative/psi4)"

@@ -5,10 +5,10 @@ from pathlib import Path
 
 import numpy as np
 
-from wavesmith.arrays import BoolArray, ComplexArray, IndexArray, RealArray
-from wavesmith.catalog.limits import check_ell, check_run_size
+from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.limits import check_ell, check_run_size
 from wavesmith.catalog.run import finite_part
-from wavesmith.errors import InputError
 from wavesmith.waveform.modes import Mode, label
 
 _SAME_TIME = 0.02  # of a step: files round one time differently

@@ -10,16 +10,16 @@ from pathlib import Path
 
 import h5py
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.catalog.limits import MOST_SAMPLES_PER_MODE
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.hdf5 import open_hdf5, read_real
+from wavesmith._util.limits import MOST_SAMPLES_PER_MODE
+from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times
 from wavesmith.catalog.readers.sxs_compressed import read_compressed
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign, with_metadata
 from wavesmith.catalog.run import Run
-from wavesmith.catalog.signs import with_sign
-from wavesmith.errors import InputError
-from wavesmith.hdf5 import open_hdf5, read_real
 from wavesmith.waveform.modes import Mode, Quantity
 
 FORMAT = "SXS (Strain_N2.h5, rhOverM_Asymptotic_GeometricUnits.h5 or rMPsi4_Asymptotic_GeometricUnits.h5)"

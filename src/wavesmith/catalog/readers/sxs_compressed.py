@@ -9,14 +9,14 @@ from typing import Any
 import h5py
 import numpy as np
 
-from wavesmith.arrays import ComplexArray, RealArray
-from wavesmith.catalog.limits import check_ell, check_run_size
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.extras import require
+from wavesmith._util.hdf5 import plain
+from wavesmith._util.limits import check_ell, check_run_size
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.catalog.readers.sxs_metadata import NEWER_SIGN_COMMIT
-from wavesmith.errors import InputError
-from wavesmith.extras import require
-from wavesmith.hdf5 import plain
 from wavesmith.waveform.modes import Mode
 
 

@@ -9,13 +9,13 @@ from typing import Any
 import h5py
 import numpy as np
 
-from wavesmith.arrays import RealArray
-from wavesmith.catalog.conventions import in_lal_frame
-from wavesmith.catalog.limits import MOST_TABLE_BYTES
+from wavesmith._util.arrays import RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.limits import MOST_TABLE_BYTES
+from wavesmith._util.text_files import read_bytes
+from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.run import Run
-from wavesmith.catalog.text_files import read_bytes
-from wavesmith.errors import InputError
 
 NEWER_SIGN_COMMIT = "ef51849550a1d8a5bbdd810c7debf0dd839e86dd"
 _EPOCHS = ("reference", "relaxed", "initial")  # once the junk has left, where that is stated

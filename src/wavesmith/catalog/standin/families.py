@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.waveform.modes import Mode
 
 OMEGA_RANGE = (0.80, 0.93)

@@ -7,14 +7,14 @@ from pathlib import Path
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
-from wavesmith.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.errors import InputError
+from wavesmith._util.progress import announce
+from wavesmith._util.storage import write_files
 from wavesmith.catalog.designs import corners_then_scattered
-from wavesmith.catalog.readers.einstein_toolkit import SYNTHETIC_MARK
+from wavesmith.catalog.readers.columns.einstein_toolkit import SYNTHETIC_MARK
 from wavesmith.catalog.standin.families import OMEGA_RANGE, adm_mass, equal_mass_strain, unequal_mass_strain
 from wavesmith.catalog.table import TABLE_NAME
-from wavesmith.errors import InputError
-from wavesmith.progress import announce
-from wavesmith.storage import write_files
 from wavesmith.waveform.modes import Mode, partner, partner_series
 
 Strain = Callable[[RealArray], dict[Mode, ComplexArray]]

@@ -1,0 +1,9 @@
+"""Progress of long steps. The library announces them; the command line decides how to show them."""
+
+import logging
+
+LOGGER = logging.getLogger("wavesmith._util.progress")
+
+
+def announce(step: str) -> None:
+    LOGGER.info(step)

@@ -1,0 +1,1 @@
+"""Checks that need only the run, or its repeats."""

@@ -1,0 +1,1 @@
+"""Checks of a run against the others."""

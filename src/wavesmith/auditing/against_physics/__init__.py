@@ -1,0 +1,1 @@
+"""Checks against what general relativity demands of any run."""

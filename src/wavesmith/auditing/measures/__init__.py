@@ -1,0 +1,1 @@
+"""What the checks measure on each run, and what is usual among the runs."""

@@ -1,0 +1,100 @@
+"""The runs of one audit, and what is usual among them."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from wavesmith._util.arrays import BoolArray, RealArray
+from wavesmith._util.robust import usual
+from wavesmith.auditing.measures.binaries import coordinates
+from wavesmith.auditing.measures.neighbourhood import Neighbourhood
+from wavesmith.auditing.measures.traces import Trace, trace_at
+from wavesmith.catalog.landmarks import bridged, find_landmarks
+from wavesmith.catalog.run import Run
+from wavesmith.waveform.modes import Mode
+
+
+@dataclass(frozen=True, eq=False)
+class Survey:
+    """The traces of one audit. `peers` marks those that say what is normal, `judged` those on trial."""
+
+    traces: tuple[Trace, ...]
+    peers: BoolArray
+    judged: BoolArray
+
+    def on_trial(self) -> Iterator[tuple[int, Trace]]:
+        return ((int(index), self.traces[index]) for index in np.flatnonzero(self.judged))
+
+    def without(self, unusable: BoolArray) -> "Survey":
+        kept = np.flatnonzero(~unusable)
+        return Survey(tuple(self.traces[index] for index in kept), self.peers[kept], self.judged[kept])
+
+    def usual(self, measure: Callable[[Trace], float]) -> float:
+        """The peers' upper quartile of a measure, which may be NaN for some. NaN where too few have it."""
+        values = np.array([measure(self.traces[index]) for index in np.flatnonzero(self.peers)], float)
+        return float(usual(values, np.ones(len(values), bool)))
+
+    @cached_property
+    def points(self) -> RealArray:
+        """A row for each run, of the parameters that all have and that vary, each over its range."""
+        each = [coordinates(trace.run) for trace in self.traces]
+        names = [name for name in each[0] if all(name in values for values in each)]
+        points = np.array([[values[name] for name in names] for values in each], float)
+        if "mass_ratio" in names:
+            # A waveform changes most near equal masses.
+            column = names.index("mass_ratio")
+            points[:, column] = np.log(np.maximum(points[:, column], 1e-9))
+        points = points[:, np.isfinite(points).all(axis=0)]
+        points = points[:, np.ptp(points, axis=0) > 1e-3 * np.abs(points).max(axis=0)]
+        return (points - points.min(axis=0)) / np.ptp(points, axis=0)
+
+    @cached_property
+    def neighbourhood(self) -> Neighbourhood:
+        return Neighbourhood.among(self.points, self.peers)
+
+    def noise_floor(self, mode: Mode) -> float:
+        """Where the peers' ringdowns end, in absolute terms; 0 where they do not ring down."""
+        levels = [
+            trace.floor(mode)
+            for trace, peer in zip(self.traces, self.peers, strict=True)
+            if peer and mode in trace.modes and trace.times[-1] > 90 and trace.final_level < 0.03
+        ]
+        return float(np.median(levels)) if levels else 0.0
+
+    def leeway(self, trace: Trace) -> float:
+        """How much more a run's shape may stray, at least 1.
+
+        Where colliding stars interfere, a faint run is the small difference of large parts, and its shape
+        changes quickly. A catalog with such fringes holds more shapes throughout. Inspirals have none.
+        """
+        if trace.orbits:
+            return 1.0
+        faintness = 0.7 * self._range_of_peaks[1] / trace.peaks[trace.dominant]
+        return max(2.0 if self.has_fringes else 1.0, faintness**2)
+
+    @cached_property
+    def has_fringes(self) -> bool:
+        """Whether these are collisions whose loudness swings widely."""
+        faint, loud = self._range_of_peaks
+        return bool(faint < 0.35 * loud and np.mean([trace.orbits for trace in self.traces]) < 0.5)
+
+    @cached_property
+    def _range_of_peaks(self) -> RealArray:
+        peaks = np.array([trace.peaks[trace.dominant] for trace in self.traces])[self.peers]
+        return np.quantile(peaks, [0.15, 0.85]) if peaks.size else np.zeros(2)
+
+    @cached_property
+    def pairs(self) -> list[Mode]:
+        return sorted({mode for _, trace in self.on_trial() for mode in trace.audible})
+
+
+def survey_of(judged: Sequence[Run], reference: Sequence[Run] | None = None) -> Survey:
+    """The runs are one another's peers, unless a reference is given."""
+    stored = [*judged, *(reference or ())]
+    runs = [bridged(run) for run in stored]
+    on_trial = np.arange(len(runs)) < len(judged)
+    peers = on_trial if reference is None else ~on_trial
+    marks = find_landmarks(runs)
+    return Survey(tuple(map(trace_at, runs, marks, stored)), peers, on_trial)

@@ -1,0 +1,1 @@
+"""Bringing runs to LAL's frame, sense of rotation and overall sign."""

@@ -1,0 +1,166 @@
+"""The signs with which vectors at scattered points vary most smoothly, where that beats the given ones.
+
+Each vector is predicted from its neighbours by kriging. The roughness is the sum of the squared errors, each
+as a share of the vectors' size there. A prediction follows a smooth passage through zero, which a mere
+comparison of two neighbours would take for a change of sign.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
+from wavesmith.waveform.modes import power
+
+_NEIGHBOURS = 10
+_NOISE = 1e-3  # the kernel's nugget
+
+_ALIKE, _NO_DIP = 0.7, 0.55  # a correlation, and a ratio of sizes
+# Changed signs are taken where the errors around them fall by this factor, to this mean and this maximum.
+_CLEARLY_SMOOTHER, _SMOOTH, _ROUGH = 5.0, 0.1, 0.25
+_CLEAR_GAIN = 1.5  # in the roughness
+# Otherwise, the given signs are still wrong if the errors of this many points can fall by this factor.
+_WITNESSES, _FAR_SMOOTHER = 3, 20.0
+
+
+def smoothest_signs(
+    points: RealArray, vectors: ComplexArray, own: IndexArray, may_drift: bool
+) -> IndexArray | None:
+    """+1 or -1 for each row of `vectors`. `own` fixes some, and is 0 for the rest.
+
+    None means that the given signs are wrong somewhere, and the points too far apart to mend them all.
+    With `may_drift`, opposite signs in `own` give way where the vectors pass smoothly between them.
+    """
+    order, parents = _outwards(points, own)
+    signs = own.copy() if own.any() else np.ones_like(own)
+    aligned, is_opposed = signs.copy(), np.vecdot(vectors, vectors[parents]).real < 0
+    for point in order:
+        signs[point] = signs[parents[point]]
+        aligned[point] = aligned[parents[point]] * (-1 if is_opposed[point] else 1)
+    is_mixed = own.min() < 0 < own.max()
+    if not is_mixed and not is_opposed.any():
+        return signs
+
+    errors = _Errors.of(points, vectors)
+    free = own == 0
+    starts = (aligned, _grown(points, vectors, signs, order))
+    smoothest = min(
+        (errors.lowered(start, free, 0.0) for start in starts), key=lambda each: errors(each).sum()
+    )
+    if is_mixed:
+        as_given = np.ones_like(own)
+        return as_given if may_drift and errors(as_given).sum() < errors(smoothest).sum() else smoothest
+    # The given signs yield only to clear evidence: of single points, then of whole regions.
+    singly = errors.lowered(signs, free, _CLEAR_GAIN)
+    best = singly if errors.clearly_favour(singly, signs) else signs
+    if errors.clearly_favour(smoothest, best) or (
+        errors(smoothest).sum() < errors(best).sum()
+        and any(
+            _is_steady_across(vectors, errors.members, smoothest * given, order, parents)
+            for given in (signs, best)
+        )
+    ):
+        best = smoothest
+    if (errors(best) > np.maximum(_FAR_SMOOTHER * errors(smoothest), _SMOOTH)).sum() >= _WITNESSES:
+        return None
+    return best if own.any() or best.sum() >= 0 else -best  # the majority keeps its sign
+
+
+@dataclass(frozen=True)
+class _Errors:
+    """The squared error at each point, which is a quadratic form in the signs of it and its neighbours."""
+
+    members: IndexArray  # (point, member), with the point itself first
+    forms: RealArray  # (point, member, member)
+
+    @classmethod
+    def of(cls, points: RealArray, vectors: ComplexArray) -> "_Errors":
+        everyone, members, forms = np.arange(len(points)), [], []
+        for point in everyone:
+            near, weights = _kriging(points, point, np.delete(everyone, point))
+            local, factors = vectors[[point, *near]], np.append(1, -weights)
+            products = np.outer(factors, factors) * (local.conj() @ local.T).real
+            members.append([point, *near])
+            forms.append(products / (products.trace() or 1.0))
+        return cls(np.array(members), np.array(forms))
+
+    def __call__(self, signs: IndexArray) -> RealArray:
+        local = signs[self.members]
+        return np.einsum("pi,pij,pj->p", local, self.forms, local)
+
+    def clearly_favour(self, signs: IndexArray, others: IndexArray) -> bool:
+        """Judged where the two differ in some members of a neighbourhood, and not in all."""
+        changed = signs * others
+        around = (changed[self.members] != changed[:, None]).any(axis=1)
+        errors, other_errors = self(signs)[around], self(others)[around]
+        is_smooth = errors.sum() < _SMOOTH * len(errors) and errors.max() < _ROUGH
+        # A small gain is all that a wrong sign at the edge gives, but chance gives as much at a bend.
+        factor = _CLEARLY_SMOOTHER if (other_errors - errors).sum() > _CLEAR_GAIN else 2 * _FAR_SMOOTHER
+        return bool(is_smooth and other_errors.sum() > factor * errors.sum())
+
+    def lowered(self, signs: IndexArray, free: BoolArray, least_gain: float) -> IndexArray:
+        """After changing one sign at a time, the best first, while the roughness falls by `least_gain`."""
+        signs = signs.copy()
+        while True:
+            local = signs[self.members]
+            shared = local * np.einsum("pij,pj->pi", self.forms, local) - np.einsum("pii->pi", self.forms)
+            gains = 4 * np.bincount(self.members.ravel(), shared.ravel()) * free
+            if not gains.max() > least_gain + 1e-9:
+                return signs
+            signs[gains.argmax()] *= -1
+
+
+def _outwards(points: RealArray, own: IndexArray) -> tuple[IndexArray, IndexArray]:
+    """The order in which Prim's algorithm reaches the points without a sign, and each one's parent."""
+    reached = own != 0 if own.any() else np.arange(len(own)) == 0
+    distances, parents = np.full(len(own), np.inf), np.arange(len(own))
+    order, newest = [], np.flatnonzero(reached).tolist()
+    while not reached.all():
+        for point in newest:
+            to_point = power(points - points[point])
+            closer = ~reached & (to_point < distances)
+            distances[closer], parents[closer] = to_point[closer], point
+        newest = [int(distances.argmin())]
+        reached[newest], distances[newest] = True, np.inf
+        order += newest
+    return np.array(order), parents
+
+
+def _grown(points: RealArray, vectors: ComplexArray, signs: IndexArray, order: IndexArray) -> IndexArray:
+    """Each point in `order` takes the sign that those before it predict."""
+    signs, settled = signs.copy(), np.ones(len(signs), bool)
+    settled[order] = False
+    for point in order:
+        near, weights = _kriging(points, point, np.flatnonzero(settled))
+        signs[point] = -1 if np.vdot((weights * signs[near]) @ vectors[near], vectors[point]).real < 0 else 1
+        settled[point] = True
+    return signs
+
+
+def _is_steady_across(
+    vectors: ComplexArray, members: IndexArray, changed: IndexArray, order: IndexArray, parents: IndexArray
+) -> bool:
+    """Whether, wherever `changed` jumps, the vectors on both sides have one shape and no dip in size.
+
+    Then no smooth passage can join them, however wide the gap, across which a prediction says little.
+    One point beyond a gap is no evidence.
+    """
+    if min((changed < 0).sum(), (changed > 0).sum()) < 2:
+        return False
+    for point in order[changed[order] != changed[parents[order]]]:
+        near = vectors[members[[point, parents[point]], : _NEIGHBOURS // 2 + 1].ravel()]
+        sizes = np.sqrt(power(near))
+        is_alike = np.abs(np.vecdot(vectors[point], near).real) > _ALIKE * sizes[0] * sizes
+        if sizes.min() < _NO_DIP * sizes.max() or not is_alike.all():
+            return False
+    return True
+
+
+def _kriging(points: RealArray, point: int, others: IndexArray) -> tuple[IndexArray, RealArray]:
+    """The nearest of `others`, and their weights under a Matern 5/2 kernel as wide as they are spread."""
+    near = others[power(points[others] - points[point]).argsort(kind="stable")[:_NEIGHBOURS]]
+    local = points[[point, *near]]
+    distances = np.sqrt(power(local[:, None] - local))
+    distances *= 2 / (distances[0].max() or 1.0)
+    kernel = (1 + distances + distances**2 / 3) * np.exp(-distances)
+    return near, np.linalg.solve(kernel[1:, 1:] + _NOISE * np.eye(len(near)), kernel[0, 1:])

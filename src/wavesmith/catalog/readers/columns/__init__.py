@@ -1,0 +1,1 @@
+"""Formats that keep a run in tables of columns. They share `pieces`."""

@@ -1,0 +1,1 @@
+"""Terminal descriptions of runs, models and results."""

@@ -1,0 +1,1 @@
+"""One module for each command. It joins the stages, and holds no physics."""

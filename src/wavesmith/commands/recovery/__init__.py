@@ -1,0 +1,1 @@
+"""`recover`: a campaign of injections, its workers, and its resumption."""

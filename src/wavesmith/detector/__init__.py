@@ -1,0 +1,1 @@
+"""Detector data, from files to a `Network` in the frequency domain."""

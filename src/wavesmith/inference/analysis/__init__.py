@@ -1,0 +1,1 @@
+"""From a source, a network and a prior to weighted samples."""

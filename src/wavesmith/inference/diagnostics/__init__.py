@@ -1,0 +1,1 @@
+"""What the reader of a posterior must be told."""

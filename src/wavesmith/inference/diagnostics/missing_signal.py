@@ -1,0 +1,101 @@
+"""What a model lacks because its inspiral starts at a finite time.
+
+At leading order the orbit's frequency goes as `w ~ (tc - t)^(-3/8)`. A mode (l, m) turns m times as fast,
+with a strain of `w^((2 + n)/3)`, where `n = l - 2` if l + m is even and `l - 1` if it is odd (Blanchet,
+arXiv:1310.1528). So the higher a mode's m, the higher in the band it starts. Continued backwards by those
+laws, the modes show what is missing.
+"""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from wavesmith._util.arrays import ComplexArray
+from wavesmith.detector.network import Network
+from wavesmith.inference.analysis.engine import Outcome
+from wavesmith.inference.planning import trusted_above_hz
+from wavesmith.likelihood.overlaps.exact import Sample, detector_strain, modes_at, sample_at
+from wavesmith.surrogate.model import Source
+from wavesmith.waveform.modes import power
+
+_SAMPLES_JUDGED = 4
+_EDGE_WIDTH = 1.2  # the amplitude is measured from the band's edge up to this many times it
+_AUDIBLE = 5e-4  # of the peak amplitude
+_HIGHEST_M_CONTINUED = 5  # the time needed grows as m^(8/3), and higher modes are faint
+
+
+def snr_in_whole_band(source: Source, whole: Network, outcome: Outcome) -> tuple[float, float]:
+    """The best fit's SNR in the band that was used, and in that of `whole` if it went on as f^(-7/6)."""
+    used = outcome.network
+    strain = detector_strain(source, used, outcome.best_fit)
+    edge = used.frequencies_hz <= _EDGE_WIDTH * used.band_hz[0]
+    levels = np.mean(np.abs(strain[:, edge]) ** 2 * used.frequencies_hz[edge] ** (7 / 3), axis=1)
+    below = whole.frequencies_hz < used.band_hz[0]
+    lost = levels @ whole.whitener[:, below] ** 2 @ whole.frequencies_hz[below] ** (-7 / 3)
+    kept = np.sqrt(2 * max(outcome.best_fit["log_likelihood_ratio"], 0.0))
+    return float(kept), float(kept * np.sqrt(1 + lost / power(strain * used.whitener).sum()))
+
+
+def with_missing_modes(accuracy: dict[str, Any], source: Source, outcome: Outcome) -> dict[str, Any]:
+    """A surrogate's accuracy, counting what its modes lack inside the band."""
+    samples = [sample_at(outcome.samples, index) for index in range(_SAMPLES_JUDGED)]
+    missing = float(np.sqrt(np.mean([missing_modes_snr(source, outcome.network, s) ** 2 for s in samples])))
+    total = float(np.hypot(accuracy["residual_snr"], missing))
+    enough, message = accuracy["accurate_enough"] and total < 1, accuracy["message"]
+    if enough != accuracy["accurate_enough"]:
+        message = message.replace("is accurate enough", "is NOT accurate enough")
+    if missing >= 0.1 or enough != accuracy["accurate_enough"]:
+        message += (
+            f" What its modes lack inside the band, by starting late, has an SNR of {missing:.2g}, "
+            f"which makes {total:.2g} in all."
+        )
+    if missing >= 0.7:
+        lightest = float(np.quantile(outcome.samples["total_mass"], 0.05))
+        whole_hz = (
+            1.1 * trusted_above_hz(source, lightest) * _highest_m(source) / abs(source.dominant_mode[1])
+        )
+        message += f" They are whole above about {whole_hz:.0f} Hz: raise --f-min, or use longer simulations."
+    if all(ell == 2 for ell, _ in source.fitted_modes):
+        message += " The model has no mode above l = 2, and what those would add is not counted."
+    counted = {"residual_snr": total, "missing_modes_snr": missing, "accurate_enough": enough}
+    return accuracy | counted | {"message": message}
+
+
+def missing_modes_snr(source: Source, network: Network, sample: Sample) -> float:
+    """Of the signal with its inspiral continued backwards, less the signal as the source has it."""
+    modes, times, step_m = modes_at(source, sample), source.times, source.transform.step_m
+    dominant, dominant_m = modes[source.dominant_mode], source.dominant_mode[1]
+    if not dominant_m or not _starts_in_orbit(dominant):
+        return 0.0
+    early = slice(len(times) // 10)
+    phase_rad = np.unwrap(np.angle(dominant[early]))
+    # With tc at the peak, the phase is linear in (-t)^(5/8).
+    orbit_rad = np.polyfit((times[early] / times[0]) ** (5 / 8), phase_rad, 1)[0] / dominant_m
+    longer = (1.2 * _highest_m(source) / abs(dominant_m)) ** (8 / 3)
+    earlier = times[0] - step_m * np.arange(round((longer - 1) * -times[0] / step_m), 0, -1)
+    stretch = earlier / times[0]
+    turn = np.exp(1j * orbit_rad * (stretch ** (5 / 8) - 1))
+    derivatives = 2 if source.quantity == "psi4" else 0
+    continued = {
+        (ell, m): np.append(
+            series[0] * stretch ** (-(ell + (ell + m) % 2) / 8 - 3 / 8 * derivatives) * turn**m, series
+        )
+        for (ell, m), series in modes.items()
+    }
+    transform = replace(source.transform, times=np.append(earlier, times), start_taper_m=-earlier[0] / 5)
+    whole = detector_strain(replace(source, transform=transform), network, sample, continued)
+    lacking = (whole - detector_strain(source, network, sample, modes)) * network.whitener
+    return float(np.sqrt(power(lacking).sum()))
+
+
+def _starts_in_orbit(dominant: ComplexArray) -> bool:
+    """Whether the window cuts into an inspiral, whose phase turns steadily one way."""
+    early = dominant[: len(dominant) // 10]
+    steps = early[:-1].conj() * np.diff(early)
+    loud = np.abs(early).mean() > _AUDIBLE * np.abs(dominant).max()
+    return bool(loud and abs(steps.imag.sum()) > 0.9 * np.abs(steps).sum())
+
+
+def _highest_m(source: Source) -> int:
+    return min(max(abs(m) for _, m in source.fitted_modes), _HIGHEST_M_CONTINUED)

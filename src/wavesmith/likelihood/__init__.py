@@ -1,0 +1,1 @@
+"""The likelihood: overlaps, under one sum over the extrinsic parameters."""

@@ -1,0 +1,1 @@
+"""Adaptive importance sampling on the unit cube. It knows no physics."""

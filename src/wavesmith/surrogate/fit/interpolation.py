@@ -1,0 +1,39 @@
+"""The Proca paper's translator, cubic splines, and their counterpart for scattered points."""
+
+from dataclasses import replace
+
+import numpy as np
+from scipy.interpolate import CubicSpline
+
+from wavesmith._util.arrays import RealArray
+from wavesmith.surrogate.domain import ParameterSpace
+from wavesmith.surrogate.translators import CubicPieces, Kernel, KernelSum, Translator
+
+
+def interpolate(space: ParameterSpace, points: RealArray, values: RealArray) -> Translator:
+    """Passes through every row of `values`."""
+    if points.shape[1] > 1:
+        return _cubic_radial_basis(space, points, values)
+    x, period = points[:, 0], space.periods.get(space.names[0], 0.0)
+    x, order = np.unique(x % period if period else x, return_index=True)
+    if period:
+        x, order = np.append(x, x[0] + period), np.append(order, order[0])
+    spline = CubicSpline(x, values[order], bc_type="periodic" if period else "not-a-knot")
+    return CubicPieces(spline.x, spline.c, period)
+
+
+def unit_kernel(space: ParameterSpace, shape: str, coordinates: tuple[str, ...] | None = None) -> Kernel:
+    """A kernel in whose coordinates each range is 1 wide."""
+    periods = tuple(space.periods.get(name, 0.0) for name in space.names)
+    kernel = Kernel(shape, coordinates or ("linear",) * len(space.names), periods, np.empty(0))
+    across = space.from_unit(np.linspace(0, 1, 5)[:, None])
+    return replace(kernel, metric=np.diag(1 / np.ptp(kernel.features(across), axis=0)))
+
+
+def _cubic_radial_basis(space: ParameterSpace, points: RealArray, values: RealArray) -> KernelSum:
+    kernel = unit_kernel(space, "cubic")
+    trend = np.column_stack([np.ones(len(points)), kernel.placed(points)])
+    system = np.block([[kernel(points, points), trend], [trend.T, np.zeros((trend.shape[1],) * 2)]])
+    solution = np.linalg.lstsq(system, np.pad(values, ((0, trend.shape[1]), (0, 0))))[0]
+    weights, offset, slope = np.split(solution, [len(points), len(points) + 1])
+    return KernelSum((kernel,), points, weights[None], offset[0], slope)

@@ -1,0 +1,1 @@
+"""From a catalog to a training set: its runs on one time grid, in one orientation."""

@@ -1,0 +1,1 @@
+"""Rotations of the modes: rigid ones, and those that follow a precessing orbit."""

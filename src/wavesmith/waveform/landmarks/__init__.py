@@ -1,0 +1,1 @@
+"""Where junk radiation ends, where the merger peaks, and whether it has rung down."""

@@ -1,1 +1,0 @@
-"""What joins the stages: building with the audit, comparisons, campaigns and the demo."""

@@ -1,0 +1,105 @@
+"""Odd families stay whole, and faults in them are found. `python -m benchmarks.exotic` has the full count."""
+
+from collections import Counter
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from pulses import TIMES, family, pulse
+
+import wavesmith as ws
+from benchmarks.audit.trials import plant
+from benchmarks.exotic.catalogs import SPANS, healthy
+from benchmarks.exotic.trials import left_alone
+from wavesmith.auditing.measures.binaries import objects_of
+
+
+def test_healthy_families_lose_nothing_and_their_faults_are_found():
+    counts = Counter()
+    for index, kind in enumerate(SPANS):
+        sample = healthy(kind, 200 + index, most_runs=24)
+        own = left_alone(sample)
+        assert not own["dropped"] and own["cut"] < 0.01, sample.description
+        faulty, planted = plant(sample.catalog, 2, index)
+        counts.update(own, planted=len(planted), found=len(planted.keys() & set(ws.audit(faulty).runs)))
+    assert counts["flagged"] <= 0.03 * counts["runs"]  # small catalogs are the hardest
+    assert counts["found"] >= 0.8 * counts["planted"]
+
+
+def test_a_passage_that_nears_the_merger_is_physics():
+    catalog = family(lambda x: pulse(0, 0.35, 18, 0.48) + pulse(-70 - 250 * x**2, 0.17, 22, 0.2), 30)
+    assert ws.audit(catalog) == []
+
+
+@pytest.mark.parametrize(("faulty", "found"), [([3, 17, 26, 41, 52], True), (range(20, 45), False)])
+def test_a_shared_hump_is_a_fault_if_scattered_and_physics_if_it_grows_smoothly(
+    stand_in, changed, faulty, found
+):
+    catalog, sizes = stand_in, np.full(5, 0.2) if found else 0.2 * np.hanning(25)
+    for index, size in zip(faulty, sizes, strict=True):
+        catalog = changed(
+            catalog,
+            stand_in[index].name,
+            lambda t, h, size=size: h * (1 + size / np.cosh(t / 4) ** 2),
+            [(2, 2)],
+        )
+    assert set(ws.audit(catalog).runs) == ({stand_in[index].name for index in faulty} if found else set())
+
+
+def test_a_run_that_stops_before_its_echo_is_found():
+    catalog = family(lambda x: pulse(0, 0.3, 14, 0.5) + pulse(170 + 20 * x, 0.15, 14, 0.45), 12)
+    run, kept = catalog[5], catalog[5].times < 90
+    cut = replace(run, times=run.times[kept], modes={(2, 2): run.modes[2, 2][kept]})
+    findings = ws.audit(ws.Catalog((*catalog.without(run.name), cut)))
+    assert [(each.run, each.kind) for each in findings] == [(run.name, "missing-tail")]
+
+
+def test_a_leak_is_found_in_a_run_that_precesses(binaries):
+    modes = dict(binaries["p15"].modes)
+    share = 0.15 * np.linalg.norm(modes[2, 1]) / np.linalg.norm(modes[2, 2])
+    for sign in (1, -1):
+        modes[2, sign] = modes[2, sign] + share * modes[2, 2 * sign]
+    found = ws.audit(replace(binaries["p15"], modes=modes), reference=binaries.without("p15"))
+    assert (found[0].kind, found[0].mode) == ("dephased-inspiral", (2, 1))
+
+
+@pytest.mark.parametrize(
+    ("described", "objects"),
+    [
+        ({"omega0": 0.0156, "remnant_spin": 0.69}, "black holes"),
+        ({"omega": 0.02, "remnant_spin": 0.69}, "black holes"),
+        ({"omega0": 0.0156}, "unknown"),
+        ({"lambda": 1.2, "object_types": "BHBH"}, "black holes"),
+        ({"omega": 0.85, "remnant_spin": 0.3}, "matter"),
+        ({"omega1": 0.8, "omega2": 0.9}, "matter"),
+    ],
+)
+def test_an_orbital_frequency_does_not_make_matter(binaries, described, objects):
+    assert objects_of(replace(binaries[0], metadata=described)) == objects
+
+
+@pytest.mark.parametrize("noise", [0, 3e-5])
+def test_a_silent_run_stays_at_a_null_and_goes_elsewhere(noise):
+    def fringes(x, failed=-1):
+        hiss = noise * np.random.default_rng(round(100 * x)).standard_normal(len(TIMES))
+        return np.cos(np.pi * x) * pulse(0, 0.3, 20, 0.45) * (x != failed) + hiss
+
+    model = ws.build(family(fringes, 13))
+    assert not model.provenance["left_out"]
+    assert model.modes(x=0.54)[2, 2][model.times == 0] == pytest.approx(0.3 * np.cos(0.54 * np.pi), rel=0.02)
+    assert list(ws.build(family(lambda x: fringes(x, 0.25), 13)).provenance["left_out"]) == ["run003"]
+
+
+def test_an_echo_that_starts_sharply_is_no_step():
+    def echoing(x):
+        since = np.maximum(TIMES - 50 - 100 * x, 0)
+        return pulse(0, 0.3, 15, 0.5) + 0.1 * np.exp(-since / 12) * np.sin(0.5 * since)
+
+    catalog = family(echoing, 13)
+    assert not {each.kind for each in ws.audit(catalog)} & {
+        "step",
+        "spike",
+        "noise-burst",
+        "rippled-ringdown",
+    }
+    assert not ws.build(catalog).provenance["left_out"]
