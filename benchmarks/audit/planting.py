@@ -11,8 +11,8 @@ from scipy.interpolate import CubicSpline
 from scipy.ndimage import gaussian_filter1d
 
 from wavesmith._util.arrays import ComplexArray, RealArray
-from wavesmith.catalog.landmarks import find_landmarks
 from wavesmith.catalog.run import Run
+from wavesmith.waveform.landmarks.locating import find_landmarks
 from wavesmith.waveform.modes import Mode, partner, partner_series
 from wavesmith.waveform.resampling import ramp
 

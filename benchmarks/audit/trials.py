@@ -8,8 +8,8 @@ import numpy as np
 from benchmarks.audit.planting import SIZES, with_fault
 from wavesmith.auditing.findings import Finding
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.landmarks import find_landmarks
 from wavesmith.catalog.run import Run
+from wavesmith.waveform.landmarks.locating import find_landmarks
 from wavesmith.waveform.modes import Mode
 
 PAPER_KINDS = tuple(SIZES)[:7]

@@ -12,8 +12,8 @@ from scipy.special import erf
 
 import wavesmith as ws
 from wavesmith.auditing.measures.survey import survey_of
-from wavesmith.catalog.landmarks import find_landmarks
 from wavesmith.surrogate.prepare.alignment import condition
+from wavesmith.waveform.landmarks.locating import find_landmarks
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
 

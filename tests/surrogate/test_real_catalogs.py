@@ -5,6 +5,7 @@ import pytest
 
 import wavesmith as ws
 from wavesmith.surrogate.prepare.preparation import prepare
+from wavesmith.surrogate.prepare.request import Request
 
 
 @pytest.mark.parametrize(
@@ -13,7 +14,7 @@ from wavesmith.surrogate.prepare.preparation import prepare
 )
 def test_left_out_runs_are_predicted_within_their_error_bars(data, name, window, median, worst):
     catalog = ws.open_catalog(data / "catalogs" / name, modes=[(2, 2)])
-    truth, _ = prepare(catalog, window=window)
+    truth, _ = prepare(catalog, Request(window=window))
     mismatches, estimates = [], []
     for index in range(1, len(catalog) - 1):
         rest = catalog.without(truth.names[index])

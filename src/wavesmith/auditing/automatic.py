@@ -18,8 +18,8 @@ from wavesmith.auditing.against_physics.symmetry import check_symmetry
 from wavesmith.auditing.findings import Outcome
 from wavesmith.auditing.measures.survey import survey_of
 from wavesmith.auditing.measures.traces import is_traceable
-from wavesmith.catalog.landmarks import bridged, silent_runs
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, bridged
+from wavesmith.waveform.landmarks.locating import silent_runs
 
 INTEGRITY = "integrity"
 

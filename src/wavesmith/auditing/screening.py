@@ -9,8 +9,8 @@ from wavesmith.auditing.findings import Finding
 from wavesmith.auditing.measures.traces import is_traceable
 from wavesmith.auditing.merging import merged
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.landmarks import bridged, find_landmarks
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, bridged
+from wavesmith.waveform.landmarks.locating import find_landmarks
 from wavesmith.waveform.modes import Mode
 
 # These say that the description of the remnant is wrong, or leave open which side is; a fit uses neither.

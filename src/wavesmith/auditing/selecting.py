@@ -15,8 +15,9 @@ from wavesmith.auditing.screening import doubted_runs, is_broken
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.influence import harm_done
-from wavesmith.surrogate.prepare.preparation import aligned_runs, checked_parameters
-from wavesmith.waveform.modes import Mode
+from wavesmith.surrogate.prepare.alignment import check_units
+from wavesmith.surrogate.prepare.preparation import aligned_runs
+from wavesmith.surrogate.prepare.request import Request
 
 # The factor by which a run must raise its neighbours' errors: the least, and that for a finding of score 1.
 _LEAST_HARM, _HARM_IF_BORDERLINE = 2.0, 4.0
@@ -77,22 +78,15 @@ class Selection:
         return sentences
 
 
-def select_runs(
-    catalog: Catalog,
-    modes: Sequence[Mode] | None = None,
-    window: tuple[float, float] | None = None,
-    keep: Sequence[str] = (),
-    exclude: Sequence[str] = (),
-    parameters: Sequence[str] | None = None,
-    periodic: Mapping[str, float] | None = None,
-) -> Selection:
-    kept, excluded = ({catalog[name].name for name in names} for names in (keep, exclude))
+def select_runs(catalog: Catalog, request: Request) -> Selection:
+    kept, excluded = ({catalog[name].name for name in names} for names in (request.keep, request.exclude))
     if both := sorted(kept & excluded):
         raise InputError(f"{both[0]} is in both --keep and --exclude. Choose one.")
     catalog = catalog.without(*excluded)
-    names = checked_parameters(catalog, modes, window, parameters)  # a mistake should not wait for the audit
+    names = request.parameters_of(catalog)
+    check_units(catalog)
     announce("Auditing the runs")
-    findings = {} if kept >= set(catalog.names) else doubted_runs(catalog, modes, window)
+    findings = {} if kept >= set(catalog.names) else doubted_runs(catalog, request.modes, request.window)
     open_cases = {name: finding for name, finding in findings.items() if name not in kept}
     left_out = {name: finding.message for name, finding in open_cases.items() if is_broken(finding)}
 
@@ -109,7 +103,7 @@ def select_runs(
     }
     if on_trial and len(catalog) - len(left_out) - len(on_trial) >= len(names) + 3:
         announce("Fitting with and without the doubted runs")
-        training, space = aligned_runs(catalog.without(*left_out), names, "auto", modes, window, periodic)
+        training, space = aligned_runs(catalog.without(*left_out), names, request)
         harms = harm_done(training, space, {name: finding.mode for name, finding in on_trial.items()})
         left_out |= {
             name: f"{finding.message} It raises its neighbours' errors {harms[name]:,.1f} times."

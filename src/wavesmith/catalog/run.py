@@ -9,7 +9,8 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith.catalog.quantities import as_number
 from wavesmith.waveform.landmarks.merger import Merger, locate_merger
 from wavesmith.waveform.modes import Mode, Quantity, circularity, dominant_mode, power
 
@@ -20,6 +21,8 @@ _CLEARLY_TURNING = 0.8
 
 OrbitSense = Literal["anticlockwise", "clockwise"]
 SignSource = Literal["stored", "declared", "measured", "marked", "neighbours"]
+
+_BLOWN_UP = 1e6  # modes are r h / M or r M psi4, and so of order 0.1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -107,6 +110,13 @@ class Run:
             return None
         return self.radius / self.code_units_per_time_unit
 
+    @property
+    def has_tilted_spins(self) -> bool:
+        stated = {**self.metadata, **self.parameters}
+        return any(
+            abs(as_number(stated.get(f"chi{body}{axis}")) or 0) > 0.01 for body in "12" for axis in "xy"
+        )
+
     @cached_property
     def dominant_mode(self) -> Mode:
         return dominant_mode(self.powers)
@@ -164,3 +174,18 @@ def finite_part(series: ComplexArray) -> ComplexArray:
     """With zeros for values that are not finite, or whose squares would not be."""
     with np.errstate(all="ignore"):
         return series if power(series) < 1e200 else np.where(np.abs(series) < 1e100, series, 0.0)
+
+
+def is_number(series: ComplexArray) -> BoolArray:
+    """False for NaN and infinity, and for values that have blown up on the way there."""
+    return np.abs(series) < _BLOWN_UP
+
+
+def bridged(run: Run) -> Run:
+    """The run with straight lines across its values that are not numbers."""
+    mended = {}
+    for mode, series in run.modes.items():
+        good = is_number(series)
+        if not good.all():
+            mended[mode] = np.interp(run.times, run.times[good], series[good]) if good.any() else 0j * good
+    return replace(run, modes={**run.modes, **mended}) if mended else run

@@ -16,6 +16,7 @@ from wavesmith.surrogate.fit.fitting import fit_model
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.prepare.preparation import prepare
+from wavesmith.surrogate.prepare.request import Request
 from wavesmith.waveform.modes import Mode
 
 
@@ -46,11 +47,10 @@ def build(
     if (catalog is None) == (approximant is None) or (approximant is None and (mass_ratio or spin)):
         raise InputError("Give either a catalog, or --approximant with its --mass-ratio and --spin.")
     remarks = []
+    request = Request(modes, window, keep, exclude, parameters, periodic)
     with own_threads():
         if approximant is None:
-            selection = select_runs(
-                opened(catalog, radius), modes, window, keep, exclude, parameters, periodic
-            )
+            selection = select_runs(opened(catalog, radius), request)
         else:
             given = {"--keep": keep, "--exclude": exclude, "--radius": radius is not None}
             if unused := [option for option, value in given.items() if value]:
@@ -60,15 +60,16 @@ def build(
             runs = approximant_catalog(
                 approximant, mass_ratio, spin, window[0] if window else DEFAULT_START_M
             )
-            selection, window = Selection(runs, {}, {}, runs), window or (DEFAULT_START_M, 90.0)
+            selection = Selection(runs, {}, {}, runs)
+            request = replace(request, window=window or (DEFAULT_START_M, 90.0))
             remarks.append(
                 f"Made from {approximant}, with equal spins along the orbit's axis. It does not precess."
             )
-        training, space = prepare(selection.runs, method, modes, window, parameters, periodic)
+        training, space = prepare(selection.runs, request, method)
         model = fit_model(selection.runs, training, space, chosen)
     options: dict[str, Any] = {
         "modes": [list(mode) for mode in modes] if modes else None,
-        "window": window and list(window),
+        "window": request.window and list(request.window),
         "keep": keep,
         "exclude": exclude,
         "radius": radius,

@@ -23,6 +23,7 @@ from wavesmith.surrogate.fit.validation import Split, hold_out, interleaved_spli
 from wavesmith.surrogate.held_out import HeldOut
 from wavesmith.surrogate.model import Waveforms
 from wavesmith.surrogate.prepare.preparation import prepare
+from wavesmith.surrogate.prepare.request import Request
 from wavesmith.surrogate.prepare.training_set import TrainingSet
 from wavesmith.surrogate.published.decoders import DecodedModes
 from wavesmith.waveform.modes import Mode, label
@@ -73,12 +74,13 @@ def compare(
 
     methods, fits = {}, {}
     with own_threads():
-        selection = select_runs(opened(catalog, radius), modes, window, keep, exclude, parameters)
+        request = Request(modes, window, keep, exclude, parameters)
+        selection = select_runs(opened(catalog, radius), request)
         runs = selection.runs
         # `auto` gets the paper's window too, so that all methods face the same noise.
-        training, space = prepare(runs, "svd", modes, window, parameters)
+        training, space = prepare(runs, request, "svd")
         split = _test_split(runs, training, space, seed)
-        coarser = prepare(runs, NETWORKS[0], modes, window, parameters)[0] if networks else training
+        coarser = prepare(runs, request, NETWORKS[0])[0] if networks else training
         for method in METHODS if networks else METHODS[:3]:
             announce(f"Comparing: {method}")
             settings = Settings(method, seed=seed)

@@ -10,8 +10,7 @@ from wavesmith.auditing.findings import Evidence, Finding
 from wavesmith.auditing.measures.binaries import number, objects_of, spin_vectors
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
-from wavesmith.catalog.landmarks import is_number
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, is_number
 from wavesmith.waveform.modes import Mode, label
 
 CERTAIN = 100.0  # the score of a fault that is no matter of degree

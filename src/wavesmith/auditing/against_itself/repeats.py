@@ -15,8 +15,9 @@ from wavesmith.auditing.measures.binaries import coordinates
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace, is_traceable, trace_at
 from wavesmith.auditing.measures.views import is_untangled, untilted
-from wavesmith.catalog.landmarks import bridged, landmarks_beside
 from wavesmith.catalog.radius import neighbouring_radius
+from wavesmith.catalog.run import bridged
+from wavesmith.waveform.landmarks.locating import landmarks_beside
 from wavesmith.waveform.modes import Mode, label
 
 _SAME_POINT = 3e-4  # of each parameter's range

@@ -11,8 +11,8 @@ from wavesmith._util.robust import usual
 from wavesmith.auditing.measures.binaries import coordinates
 from wavesmith.auditing.measures.neighbourhood import Neighbourhood
 from wavesmith.auditing.measures.traces import Trace, trace_at
-from wavesmith.catalog.landmarks import bridged, find_landmarks
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, bridged
+from wavesmith.waveform.landmarks.locating import find_landmarks
 from wavesmith.waveform.modes import Mode
 
 

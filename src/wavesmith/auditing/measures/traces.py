@@ -11,9 +11,9 @@ from wavesmith._util.robust import rms
 from wavesmith.auditing.findings import Evidence, Finding
 from wavesmith.auditing.measures.binaries import may_precess, objects_of
 from wavesmith.auditing.measures.stencils import interpolated
-from wavesmith.catalog.landmarks import Landmarks, is_number
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, is_number
 from wavesmith.waveform.frames.coprecessing import Frame, coprecessing, find_frame, halves
+from wavesmith.waveform.landmarks.locating import Landmarks
 from wavesmith.waveform.landmarks.merger import crest_time, falling_part
 from wavesmith.waveform.modes import Mode, partner
 from wavesmith.waveform.resampling import even_grid

@@ -8,8 +8,7 @@ import numpy as np
 from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.collection import Catalog, abridged
-from wavesmith.catalog.landmarks import Landmarks, bridged, silent_runs
-from wavesmith.catalog.run import Run, finite_part
+from wavesmith.catalog.run import Run, bridged, finite_part
 from wavesmith.surrogate.prepare.timing import (
     check_window,
     checked_landmarks,
@@ -18,6 +17,7 @@ from wavesmith.surrogate.prepare.timing import (
 )
 from wavesmith.surrogate.prepare.training_set import BRIEF_SPAN_M, TrainingSet, without_modes
 from wavesmith.waveform.harmonics import HIGHEST_ELL
+from wavesmith.waveform.landmarks.locating import Landmarks, silent_runs
 from wavesmith.waveform.mismatches import mismatch
 from wavesmith.waveform.modes import (
     Mode,

@@ -1,7 +1,7 @@
 """From a catalog to an oriented training set and its parameter space: what every method starts from."""
 
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 
 import numpy as np
 
@@ -9,38 +9,30 @@ from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.progress import announce
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.parameters import choose_parameters
-from wavesmith.surrogate.domain import MOST_PARAMETERS, ParameterSpace
+from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.auto import log_evidence, prediction_error
-from wavesmith.surrogate.prepare.alignment import check_units, condition, merge_repeats
+from wavesmith.surrogate.prepare.alignment import condition, merge_repeats
 from wavesmith.surrogate.prepare.orientation import burst_angle_choices, inspiral_angles
+from wavesmith.surrogate.prepare.request import Request
 from wavesmith.surrogate.prepare.training_set import TrainingSet
 from wavesmith.surrogate.published.paper import paper_grid, without_early_junk
-from wavesmith.waveform.harmonics import HIGHEST_ELL
-from wavesmith.waveform.modes import Mode, power
+from wavesmith.waveform.modes import power
 
 _ANGLE_NAME = re.compile(r"phase|phi|angle|azimuth", re.IGNORECASE)
 _RUNS_FOR_TRIALS = 120
 _FAR_BETTER = 3.0
 
 
-def prepare(
-    catalog: Catalog,
-    method: str = "auto",
-    modes: Sequence[Mode] | None = None,
-    window: tuple[float, float] | None = None,
-    parameters: Sequence[str] | None = None,
-    periodic: Mapping[str, float] | None = None,
-) -> tuple[TrainingSet, ParameterSpace]:
-    names = checked_parameters(catalog, modes, window, parameters)
-    training, space = aligned_runs(catalog, names, method, modes, window, periodic)
+def prepare(catalog: Catalog, request: Request, method: str = "auto") -> tuple[TrainingSet, ParameterSpace]:
+    names = request.parameters_of(catalog)
+    training, space = aligned_runs(catalog, names, request, method)
     training = merge_repeats(training)
     if len(training.points) < len(names) + 2:
         raise InputError(
             f"{catalog.title}: has {len(training.points)} distinct points. "
             f"A model over {', '.join(names)} needs {len(names) + 2} or more."
         )
-    if periodic is None:
+    if request.periodic is None:
         space = _with_periods_found(_sample(training), space, training.points)
         for name, period in space.periods.items():
             training = training.remarking(f"{name} is taken as periodic, with period {period:.6g}.")
@@ -48,15 +40,11 @@ def prepare(
 
 
 def aligned_runs(
-    catalog: Catalog,
-    names: list[str],
-    method: str,
-    modes: Sequence[Mode] | None,
-    window: tuple[float, float] | None,
-    periodic: Mapping[str, float] | None,
+    catalog: Catalog, names: list[str], request: Request, method: str = "auto"
 ) -> tuple[TrainingSet, ParameterSpace]:
     """One row for each run, over the parameters `names`."""
     announce("Aligning the runs")
+    modes, window, periodic = request.modes, request.window, request.periodic
     if method == "auto":
         training = condition(catalog, names, modes, window)
     else:
@@ -66,37 +54,6 @@ def aligned_runs(
     _check_periods(catalog, names, training.points, periodic or {})
     space = ParameterSpace.around(names, training.points, periodic or {})
     return _aligned(training, space, retime=method == "auto"), space
-
-
-def checked_parameters(
-    catalog: Catalog,
-    modes: Sequence[Mode] | None,
-    window: tuple[float, float] | None,
-    parameters: Sequence[str] | None,
-) -> list[str]:
-    """The model's parameters, once it is known that the request can be met."""
-    if len(catalog) < 3:
-        raise InputError(
-            f"{catalog.title}: has {len(catalog)} runs to fit, and a model needs 3 or more. "
-            "`wavesmith infer` can use so few directly."
-        )
-    check_units(catalog)
-    for ell, m in modes or ():
-        if not (2 <= ell <= HIGHEST_ELL and abs(m) <= ell):
-            raise InputError(
-                f"--modes {ell},{m} is no mode: l must be 2 to {HIGHEST_ELL}, and |m| at most l."
-            )
-    if window is not None and not (-np.inf < window[0] <= -10 and 10 <= window[1] < np.inf):
-        raise InputError(
-            f"--window {window[0]:g} {window[1]:g} must reach 10 M before and after the peak at 0."
-        )
-    names = choose_parameters(catalog, parameters)
-    if len(names) > MOST_PARAMETERS:
-        raise InputError(
-            f"{catalog.title}: {len(names)} columns vary ({', '.join(names)}), and a model takes at most "
-            f"{MOST_PARAMETERS}. Choose them with --parameters."
-        )
-    return names
 
 
 def _sample(training: TrainingSet) -> TrainingSet:

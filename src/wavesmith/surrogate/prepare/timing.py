@@ -7,8 +7,8 @@ import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith.catalog.landmarks import Landmarks, bridged, find_landmarks, sampled, samples_around
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.run import Run, bridged
+from wavesmith.waveform.landmarks.locating import Landmarks, find_landmarks, sampled, samples_around
 from wavesmith.waveform.modes import Mode, stored_or_implied
 from wavesmith.waveform.resampling import ramp
 

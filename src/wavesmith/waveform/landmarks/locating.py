@@ -4,16 +4,15 @@ What must vary smoothly from run to run is settled for the runs together: which 
 merger, and whether its peak is a crest or the centre of a Gaussian.
 """
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Protocol
 
 import numpy as np
 from scipy.interpolate import make_interp_spline
 from scipy.ndimage import gaussian_filter1d
 
-from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
-from wavesmith.catalog.quantities import as_number
-from wavesmith.catalog.run import Run
+from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith.waveform.landmarks.junk import junk_burst, may_hold_start, settled_inspiral
 from wavesmith.waveform.landmarks.merger import (
     crest_time,
@@ -23,7 +22,7 @@ from wavesmith.waveform.landmarks.merger import (
     locate_merger,
     same_burst,
 )
-from wavesmith.waveform.modes import Mode, circularity, partner, partner_series, stored_or_implied
+from wavesmith.waveform.modes import Mode, Quantity, circularity, partner, partner_series, stored_or_implied
 from wavesmith.waveform.resampling import STEP_M, even_grid
 
 _AUDIBLE, _UNHEARD_POWER = 0.01, 5e-4  # shares of the peak, and of the power at each end
@@ -35,7 +34,25 @@ _MEMORY_STEP = 0.2  # of the peak: a strain that ends this high has no peak of i
 _GAUSSIAN_REACH_M, _GAUSSIAN_STRAYS_M, _GAUSSIAN_MISFIT = 250.0, 15.0, 0.1
 _FINE_STEP_M = 0.1
 _SAME_BURST_M = 30.0  # in retarded time, between two radii
-_BLOWN_UP = 1e6  # modes are r h / M or r M psi4, and so of order 0.1
+
+
+class Radiation(Protocol):
+    """What is read of a run here. `catalog.run.Run` explains each."""
+
+    @property
+    def times(self) -> RealArray: ...
+    @property
+    def modes(self) -> Mapping[Mode, ComplexArray]: ...
+    @property
+    def quantity(self) -> Quantity: ...
+    @property
+    def dominant_mode(self) -> Mode: ...
+    @property
+    def light_arrives(self) -> float | None: ...
+    @property
+    def has_tilted_spins(self) -> bool: ...
+    @property
+    def metadata(self) -> Mapping[str, Any]: ...
 
 
 @dataclass(frozen=True)
@@ -55,7 +72,7 @@ class Landmarks:
     by_news: bool  # the strain ends on a memory step, so all this is of its rate of change
 
 
-def find_landmarks(runs: Sequence[Run], dominant: Mode | None = None) -> list[Landmarks]:
+def find_landmarks(runs: Sequence[Radiation], dominant: Mode | None = None) -> list[Landmarks]:
     """`runs` hold finite values only. Without `dominant`, each goes by its own."""
     outlines = [_Outline.of(run, dominant or _leading_mode(run), by_news=False) for run in runs]
     inspirals = np.mean([outline.inspirals for outline in outlines]) > 0.5
@@ -76,12 +93,12 @@ def find_landmarks(runs: Sequence[Run], dominant: Mode | None = None) -> list[La
     return [outline.landmarks(near, bool(single)) for outline, near in pairs]
 
 
-def silent_runs(runs: Sequence[Run]) -> list[bool]:
+def silent_runs(runs: Sequence[Radiation]) -> list[bool]:
     """The runs that hold only noise or rounding, as at the null of a fringe, beside others that are heard."""
     heights = np.array([np.abs(run.modes[run.dominant_mode]).max() for run in runs])
     loud = np.quantile(heights, 0.75)
 
-    def is_featureless(run: Run) -> bool:
+    def is_featureless(run: Radiation) -> bool:
         envelope = envelope_of(np.abs(run.modes[run.dominant_mode]))
         return bool(envelope.max() < 3 * np.median(envelope))
 
@@ -91,7 +108,7 @@ def silent_runs(runs: Sequence[Run]) -> list[bool]:
     ]
 
 
-def landmarks_beside(run: Run, twin: Run, marks: Landmarks) -> Landmarks:
+def landmarks_beside(run: Radiation, twin: Radiation, marks: Landmarks) -> Landmarks:
     """Of the simulation `twin` at another radius: on the same burst, and by the same rule."""
     outline = _Outline.of(run, marks.dominant, marks.by_news, marks.inspirals)
     apart = np.abs(outline.times - marks.peak - (run.light_arrives or 0.0) + (twin.light_arrives or 0.0))
@@ -99,22 +116,7 @@ def landmarks_beside(run: Run, twin: Run, marks: Landmarks) -> Landmarks:
     return outline.landmarks(float(near), marks.by_gaussian)
 
 
-def is_number(series: ComplexArray) -> BoolArray:
-    """False for NaN and infinity, and for values that have blown up on the way there."""
-    return np.abs(series) < _BLOWN_UP
-
-
-def bridged(run: Run) -> Run:
-    """The run with straight lines across its values that are not numbers."""
-    mended = {}
-    for mode, series in run.modes.items():
-        good = is_number(series)
-        if not good.all():
-            mended[mode] = np.interp(run.times, run.times[good], series[good]) if good.any() else 0j * good
-    return replace(run, modes={**run.modes, **mended}) if mended else run
-
-
-def sampled(run: Run, series: ComplexArray, times: RealArray) -> ComplexArray:
+def sampled(run: Radiation, series: ComplexArray, times: RealArray) -> ComplexArray:
     """Rows of `series` at rising `times` of the run's own axis, by a quintic spline. End values hold."""
     span = samples_around(run, times)
     spline = make_interp_spline(
@@ -123,7 +125,7 @@ def sampled(run: Run, series: ComplexArray, times: RealArray) -> ComplexArray:
     return spline(np.clip(times, run.times[span[0]], run.times[span[-1]])).T
 
 
-def samples_around(run: Run, times: RealArray) -> IndexArray:
+def samples_around(run: Radiation, times: RealArray) -> IndexArray:
     """The samples on which `sampled` rests."""
     start, stop = np.searchsorted(run.times, times[[0, -1]])
     span = np.arange(max(min(start, len(run.times) - 1) - 8, 0), min(stop + 8, len(run.times)))
@@ -132,7 +134,7 @@ def samples_around(run: Run, times: RealArray) -> IndexArray:
     return span[steps > 0.1 * min(float(np.median(steps)), STEP_M)]
 
 
-def _leading_mode(run: Run) -> Mode:
+def _leading_mode(run: Radiation) -> Mode:
     """The dominant mode, but (2,2) where a tilt or memory has made another mode of l = 2 louder."""
     dominant = run.dominant_mode
     if dominant[0] != 2 or (2, 2) not in run.modes:
@@ -141,27 +143,22 @@ def _leading_mode(run: Run) -> Mode:
     return (2, 2) if travelled[2, 2] > (0.2 if dominant[1] else 1.0) * travelled[dominant] else dominant
 
 
-def _rows_of(run: Run, mode: Mode) -> ComplexArray:
+def _rows_of(run: Radiation, mode: Mode) -> ComplexArray:
     """The mode, its partner, and what a tilt moves from them into m - 1: together they do not beat."""
     rows = [stored_or_implied(run.modes, each) for each in (mode, partner(mode))]
     below = (mode[0], abs(mode[1]) - 1)
     if below[1] > 0 and below in run.modes and partner(below) in run.modes:
         rows.append((run.modes[below] - partner_series(below, run.modes[partner(below)])) / np.sqrt(2))
-    elif below[1] > 0 and below in run.modes and _is_tilted(run):
+    elif below[1] > 0 and below in run.modes and run.has_tilted_spins:
         rows.append(np.sqrt(2) * run.modes[below])  # without its partner, what the tilt moved cannot be told
     return np.array(rows)
-
-
-def _is_tilted(run: Run) -> bool:
-    stated = {**run.metadata, **run.parameters}
-    return any(abs(as_number(stated.get(f"chi{body}{axis}")) or 0) > 0.01 for body in "12" for axis in "xy")
 
 
 @dataclass(frozen=True, eq=False)
 class _Outline:
     """A run after its junk, in whole M."""
 
-    run: Run
+    run: Radiation
     mode: Mode
     by_news: bool
     times: RealArray
@@ -170,7 +167,7 @@ class _Outline:
     inspirals: bool
 
     @classmethod
-    def of(cls, run: Run, mode: Mode, by_news: bool, may_be_tapered: bool = True) -> "_Outline":
+    def of(cls, run: Radiation, mode: Mode, by_news: bool, may_be_tapered: bool = True) -> "_Outline":
         times = even_grid(run.times[0], run.times[-1], 1.0)
         rows = np.array([np.interp(times, run.times, row) for row in _rows_of(run, mode)])
         rows = np.gradient(rows, axis=1) if by_news else rows
