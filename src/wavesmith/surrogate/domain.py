@@ -60,6 +60,11 @@ class ParameterSpace:
         spans = zip(self.names, (self.upper - self.lower).tolist(), self.periodic, strict=True)
         return {name: span for name, span, periodic in spans if periodic}
 
+    @property
+    def fills_box(self) -> bool:
+        """Whether the ranges alone bound the domain."""
+        return not len(self.facets)
+
     def to_unit(self, points: RealArray) -> RealArray:
         return (points - self.lower) / (self.upper - self.lower)
 
@@ -81,6 +86,11 @@ class ParameterSpace:
         """How far inside the hull's nearest facet, in unit coordinates."""
         heights = self.to_unit(points) @ self.facets[:, :-1].T + self.facets[:, -1]
         return -heights.max(axis=1, initial=-np.inf)
+
+    def depth_within_box(self, points: RealArray) -> RealArray:
+        """As `depth`, but from those edges alone that are not the end of one parameter's range."""
+        facets = self.facets[np.abs(self.facets[:, :-1]).max(axis=1) < 0.9999]
+        return -(self.to_unit(points) @ facets[:, :-1].T + facets[:, -1]).max(axis=1, initial=-np.inf)
 
     def spread(self, count: int) -> RealArray:
         """About `count` points that fill the region evenly."""
