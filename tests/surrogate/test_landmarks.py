@@ -64,7 +64,68 @@ def test_power_that_the_window_must_cut_is_told():
     kept = TIMES < 130
     short = replace(catalog[3], times=TIMES[kept], modes={(2, 2): catalog[3].modes[2, 2][kept]})
     model = fit_all(ws.Catalog((*catalog.without(short.name), short)))
-    assert any("window leaves out 2" in each for each in model.caveats)
+    lost = 1 - energy(model.modes(x=1)[2, 2] * model.transform.taper) / energy(catalog[7].modes[2, 2])
+    assert lost > 0.2 and any(f"window leaves out {lost:.0%}" in each for each in model.caveats)
+
+
+def inspiral(times, pace=1.0, wobble=0.0):
+    """Newtonian, with a ringdown after t = 0."""
+    to_go = pace * (8 + 5 * np.logaddexp(0, -times / 5))
+    phase = 0.55 * 1.6 * to_go**0.625 / pace - 2.5 * np.logaddexp(0, times / 5)
+    phase += wobble * np.sin(0.35 * phase)
+    return (
+        0.6
+        * to_go**-0.25
+        * np.exp(1j * (phase - np.interp(0, times, phase)) - np.logaddexp(0, times / 4) / 3)
+    )
+
+
+def unequal_inspirals(shortest, **shape):
+    def run(x):
+        times = np.arange(-shortest - (1200 - shortest) * x, 120, 0.5)
+        h22 = inspiral(times, 1 - 0.2 * x, **shape)
+        modes = {(2, 2): h22, (4, 4): -0.3 * h22**2}
+        return ws.Run.from_arrays(f"r{x:.1f}", times, modes, "strain", {"x": x})
+
+    return ws.Catalog.from_runs(map(run, np.linspace(0, 1, 6)))
+
+
+def test_shorter_inspirals_are_continued_below_the_trusted_frequency_and_it_is_told():
+    catalog = unequal_inspirals(950)
+    training, model = condition(catalog, ["x"]), fit_all(catalog)
+    assert energy(training.modes[2, 2][-1]) > 0.99 * energy(catalog[-1].modes[2, 2])
+    unseen = inspiral(training.times + training.peaks[0])
+    assert training.modes[2, 2][0] == pytest.approx(unseen, abs=1e-3)
+    assert training.modes[4, 4][0] == pytest.approx(-0.3 * unseen**2, abs=1e-4)
+    assert ["fitted chirp" in each for each in model.caveats] == [True]
+    assert model.lowest_trusted_mf > 0.55 * 958**-0.375 / (2 * np.pi)
+
+
+@pytest.mark.parametrize(("shortest", "wobble"), [(600, 0.0), (950, 0.3)])
+def test_inspirals_that_cannot_be_continued_lose_their_opening_and_it_is_told(shortest, wobble):
+    catalog = unequal_inspirals(shortest, wobble=wobble)
+    training = condition(catalog, ["x"])
+    lost = 1 - energy(training.modes[2, 2][-1]) / energy(catalog[-1].modes[2, 2])
+    assert training.times[0] + training.peaks[0] >= -shortest
+    assert [f"leaves out {lost:.0%} of the power of r1.0" in each for each in training.caveats] == [True]
+
+
+@pytest.mark.parametrize(("length", "bump"), [(1200, 0.3), (200, 0.0)])
+def test_an_inspirals_junk_goes_and_a_later_burst_stays(length, bump):
+    times = np.arange(0, length + 120, 0.5)
+    signal = inspiral(times - length) * (1 + bump / np.cosh((times - 150) / 14))
+    signal = signal if bump else np.gradient(np.gradient(signal, times), times)
+    junk = pulse(15, 0.02, 7, 0.9, times)
+    [marks] = find_landmarks([ws.Run("run", times, {(2, 2): signal + junk}, "strain" if bump else "psi4")])
+    assert marks.inspirals and 20 < marks.junk_ends < 50
+
+
+def test_what_is_too_fast_for_the_grid_does_not_fold_into_the_band():
+    times = np.arange(-300, 200, 0.2)
+    catalog = family(lambda x: pulse(0, 0.3, 18, 0.5, times) + pulse(60, 0.02 * x, 18, 12.0, times), 4, times)
+    training = condition(catalog, ["x"])
+    expected = pulse(0, 0.3, 18, 0.5, training.times + training.peaks[-1])
+    assert training.modes[2, 2][-1] == pytest.approx(expected, abs=1e-6)
 
 
 def test_the_peak_stays_on_one_burst_where_two_trade_places():

@@ -12,10 +12,12 @@ from wavesmith.catalog.run import Run, bridged, finite_part
 from wavesmith.surrogate.prepare.timing import (
     check_window,
     checked_landmarks,
+    continued,
     modes_within,
     shared_window,
 )
 from wavesmith.surrogate.prepare.training_set import BRIEF_SPAN_M, TrainingSet, without_modes
+from wavesmith.surrogate.prepare.trust import transform_for
 from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.landmarks.locating import Landmarks, silent_runs
 from wavesmith.waveform.mismatches import mismatch
@@ -35,7 +37,7 @@ from wavesmith.waveform.resampling import even_grid
 _NEGLIGIBLE = 1e-6
 _ASYMMETRY = 1e-4
 _SAME_WAVEFORM = 1e-2  # the mismatch within which two runs at one point agree
-_WORTH_TELLING = 0.01  # of a run's power
+_WORTH_TELLING, _MAY_BE_LOST = 0.01, 0.005  # of a run's power
 _MOST_VALUES = 200_000_000  # runs x modes x samples; 3 GB
 
 # Gives the model's times from the window that the runs share, and whether they are brief bursts.
@@ -67,25 +69,37 @@ def condition(
     dominant = dominant_mode({mode: _typical_share(runs, mode) for mode in wanted})
 
     # A silent run has no peak and narrows no window. It enters the fit as zeros.
-    every_run, heard = runs, np.flatnonzero(np.logical_not(silent_runs([bridged(run) for run in runs])))
+    every_run, mended = runs, [bridged(run) for run in runs]
+    heard = np.flatnonzero(np.logical_not(silent_runs(mended)))
     runs = [runs[index] for index in heard]
-    marks = checked_landmarks(runs, dominant)
+    marks = checked_landmarks([mended[index] for index in heard], dominant)
     inspiral = bool(np.mean([mark.inspirals for mark in marks]) > 0.5)
     stepped = marks[0].by_news and dominant[1] != 0
     if window is not None:
         check_window(runs, marks, window)
     start, end = window or shared_window(runs, marks, inspiral)
+    powers = [_heard_power(run, mark) for run, mark in zip(runs, marks, strict=True)]
+    simulated_from, caveats = -np.inf, []
+    needed = np.floor(min(at[np.argmax(shares.cumsum() >= _MAY_BE_LOST)] for at, shares in powers))
+    if inspiral and not window and needed < start - 1 and (longer := continued(runs, marks, signed, needed)):
+        simulated_from, start, runs = start, needed, longer
+        caveats.append(
+            f"Not every run reaches back beyond {simulated_from:.0f} M from its peak. From {start:.0f} M to "
+            "there the shorter ones are a fitted chirp, and no simulation. That lies below the trusted "
+            f"frequency; --window {np.ceil(simulated_from):.0f} {np.floor(end):.0f} leaves it out."
+        )
     if len(runs) * len(wanted) * (end - start) * 2 > _MOST_VALUES:
         raise InputError(
             f"{catalog.title}: {len(runs)} runs of {len(wanted)} modes over {end - start:.0f} M are more "
             f"than {_MOST_VALUES:.0e} values. Choose fewer --modes or a shorter --window."
         )
-    brief = not inspiral and _shares_outside(runs, marks, *BRIEF_SPAN_M).max() < _WORTH_TELLING
+    outside = max(shares @ ((at < BRIEF_SPAN_M[0]) | (at > BRIEF_SPAN_M[1])) for at, shares in powers)
+    brief = not inspiral and bool(outside < _WORTH_TELLING)
     times = grid(start, end, brief)
 
     values = np.zeros((len(signed), len(every_run), len(times)), complex)
     for index, run, mark in zip(heard, runs, marks, strict=True):
-        first = mark.peak + start if window else max(mark.peak + start, mark.junk_ends)
+        first = mark.peak + start if window or inspiral else max(mark.peak + start, mark.junk_ends)
         last = min(mark.peak + end, run.times[-1])
         values[:, index] = modes_within(run, signed, mark.peak + times, first, last, stepped)
 
@@ -101,8 +115,10 @@ def condition(
         brief=brief,
         stepped=stepped,
         remarks=remarks,
-        caveats=() if window else _window_caveats(runs, marks, start, end),
+        simulated_from=simulated_from,
     )
+    if not window:
+        training = replace(training, caveats=(*caveats, *_window_caveats(training, runs, powers)))
     return _without_vanishing(_folded_if_symmetric(training))
 
 
@@ -164,30 +180,31 @@ def _typical_share(runs: list[Run], mode: Mode) -> float:
     )
 
 
-def _shares_outside(runs: list[Run], marks: list[Landmarks], start: float, end: float) -> RealArray:
-    """How much of each run's power after its junk lies outside a span around its peak."""
-    shares = []
-    for run, mark in zip(runs, marks, strict=True):
-        series, times = finite_part(stored_or_implied(run.modes, mark.dominant)), run.times - mark.peak
-        if mark.by_news:  # a memory step is no radiation
-            series = np.gradient(series, times)
-        heard = (run.times >= mark.onset) & (run.times <= mark.fade)
-        weights = np.abs(series) ** 2 * np.gradient(times) * heard
-        shares.append(weights[(times < start) | (times > end)].sum() / (weights.sum() or 1.0))
-    return np.array(shares)
-
-
-def _window_caveats(runs: list[Run], marks: list[Landmarks], start: float, end: float) -> tuple[str, ...]:
-    """An inspiral always opens somewhere, and the trusted frequency accounts for that."""
-    opening = -np.inf if all(mark.inspirals for mark in marks) else start
-    shares = _shares_outside(runs, marks, opening, end)
-    if shares.max() < _WORTH_TELLING:
-        return ()
-    worst = runs[int(shares.argmax())].name
-    return (
-        f"The model's window leaves out {shares.max():.0%} of the power of {worst}: other runs "
-        f"cover only {start:.0f} to {end:.0f} M around their peaks, and are not silent beyond.",
+def _heard_power(run: Run, marks: Landmarks) -> tuple[RealArray, RealArray]:
+    """Times in M from the peak, and each one's share of the run's power after its junk."""
+    series, times = finite_part(stored_or_implied(run.modes, marks.dominant)), run.times - marks.peak
+    if marks.by_news:  # a memory step is no radiation
+        series = np.gradient(series, times)
+    weights = (
+        np.abs(series) ** 2 * np.gradient(times) * (run.times >= marks.onset) * (run.times <= marks.fade)
     )
+    return times, weights / (weights.sum() or 1.0)
+
+
+def _window_caveats(
+    training: TrainingSet, runs: list[Run], powers: list[tuple[RealArray, RealArray]]
+) -> list[str]:
+    """An inspiral's opening taper is no loss: it lies below the trusted frequency."""
+    times = training.times
+    kept = np.where(training.inspiral & (times < 0), 1.0, transform_for(training).taper ** 2)
+    lost = np.array([shares @ (1 - np.interp(at, times, kept, 0, 0)) for at, shares in powers])
+    if lost.max() < _WORTH_TELLING:
+        return []
+    return [
+        f"The model's window leaves out {lost.max():.0%} of the power of {runs[int(lost.argmax())].name}: "
+        f"some runs cover only {times[0]:.0f} to {times[-1]:.0f} M around their peaks, "
+        "and are not silent beyond."
+    ]
 
 
 def _reference(training: TrainingSet) -> RealArray:

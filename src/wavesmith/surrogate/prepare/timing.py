@@ -1,25 +1,34 @@
-"""Which span of time around its peak each run can supply, and its modes there."""
+"""Which span of time around its peak each run can supply, and its modes there.
+
+Bursts are taken to be silent beyond a quiet end. Inspirals are loud from their first sample, so they share
+the shortest one's opening, unless the shorter ones can be `continued`.
+"""
 
 import shlex
 from collections.abc import Sequence
+from dataclasses import replace
+from itertools import takewhile
 
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith.catalog.run import Run, bridged
+from wavesmith.catalog.run import Run, is_number
 from wavesmith.waveform.landmarks.locating import Landmarks, find_landmarks, sampled, samples_around
-from wavesmith.waveform.modes import Mode, stored_or_implied
-from wavesmith.waveform.resampling import ramp
+from wavesmith.waveform.modes import Mode, power, stored_or_implied
+from wavesmith.waveform.resampling import STEP_M, ramp
 
 _MARGIN_M = 50.0  # of silence around all that is heard
 _WIDEST_BRIDGE_M = 4.0
 _FADES_OVER_M = 20.0
+_FILTER_REACH_M = 4.0
+_MOST_CONTINUED = 0.3  # of the time from a run's junk to its peak
+_FIT_SPANS = (0.25, 0.08, 0.025)  # likewise: a long one averages noise, a short one follows a modulation
+_WORST_CONTINUATION = 1e-5  # its squared error over the run's power
 
 
-def checked_landmarks(runs: Sequence[Run], dominant: Mode) -> list[Landmarks]:
-    """Faults outside the window do no harm, so they must not stop the search for the peak."""
-    mended = [bridged(run) for run in runs]
+def checked_landmarks(mended: Sequence[Run], dominant: Mode) -> list[Landmarks]:
+    """Of `bridged` runs: faults outside the window do no harm, so they must not stop the search."""
     for run in mended:
         if np.ptp(run.times) < 20:
             raise InputError(f"{run.name}: lasts only {np.ptp(run.times):g} M. Check its adm_mass.")
@@ -36,7 +45,82 @@ def sample_modes(run: Run, modes: list[Mode], times: RealArray) -> ComplexArray:
             f"{run.name}: has values that are not finite from t = {when[0]:g} to {when[-1]:g} M. "
             f"Mend the run. {_leave_out(run)}"
         )
+    rows[:, span] = _band_limited(run.times[span], rows[:, span])
     return sampled(run, rows, times)
+
+
+def _band_limited(times: RealArray, rows: ComplexArray) -> ComplexArray:
+    """Without what is too fast for the model's grid, and would fold into its band. The ends stay."""
+    steps = np.diff(times)
+    reach = round(_FILTER_REACH_M / steps.mean())
+    if steps.max() > min(0.8 * STEP_M, 1.01 * steps.min()) or len(times) <= 2 * reach:
+        return rows
+    taps = np.sinc(np.arange(-reach, reach + 1) * steps.mean() / STEP_M) * np.kaiser(2 * reach + 1, 14)
+    rows[:, reach:-reach] = [np.convolve(row, taps / taps.sum(), "valid") for row in rows]
+    return rows
+
+
+def continued(runs: list[Run], marks: list[Landmarks], modes: list[Mode], start: float) -> list[Run] | None:
+    """Inspirals that all reach back to `start`, in M from the peak: the shorter by a fitted chirp.
+
+    None where that is too far, or where the same fit fails to foretell as long a stretch of a run itself.
+    """
+    attempts = (_continued(run, mark, modes, start) for run, mark in zip(runs, marks, strict=True))
+    longer = [run for run in takewhile(bool, attempts) if run]
+    return longer if len(longer) == len(runs) else None
+
+
+def _continued(run: Run, marks: Landmarks, modes: list[Mode], start: float) -> Run | None:
+    opens = marks.junk_ends - marks.peak
+    if opens <= start:
+        return run
+    if start < (1 + _MOST_CONTINUED) * opens or not marks.inspirals or marks.dominant[1] == 0:
+        return None
+    first, last = run.times.searchsorted([marks.junk_ends, marks.peak + opens / 5])
+    stored = np.array([stored_or_implied(run.modes, mode)[first:] for mode in modes])  # (mode, time)
+    times, rows = run.times[first:last] - marks.peak, stored[:, : last - first]
+    tested = int(times.searchsorted(opens + max(opens - start, 10)))
+    if len(times) < tested + 50 or not is_number(stored).all():
+        return None
+
+    def chirp(since: int, span: float, at: RealArray) -> ComplexArray:
+        used = slice(since, max(times.searchsorted(times[since] - 10 * span * opens), since + 10))
+        weights = np.exp((times[used] - times[since]) / (span * opens))
+        return _chirp(times[used], rows[:, used], modes, marks.dominant, weights, at)
+
+    widths = np.sqrt(np.gradient(run.times[first:]))
+    missed, span = min(
+        (power((chirp(tested, span, times[:tested]) - rows[:, :tested]) * widths[:tested]).sum(), span)
+        for span in _FIT_SPANS
+    )
+    if not missed < _WORST_CONTINUATION * power(stored * widths).sum():
+        return None
+    step = times[1] - times[0]
+    earlier = times[0] - step * np.arange(np.ceil((times[0] - start) / step), 0, -1)
+    joined = dict(zip(modes, np.hstack([chirp(0, span, earlier), stored]), strict=True))
+    return replace(run, times=np.append(earlier + marks.peak, run.times[first:]), modes=joined)
+
+
+def _chirp(
+    times: RealArray, rows: ComplexArray, modes: list[Mode], dominant: Mode, weights: RealArray, at: RealArray
+) -> ComplexArray:
+    """`rows` (mode, time), fitted as `c(v) exp(a(v) - i m phase(v))` and evaluated `at` other times.
+
+    With v = (-t)^(-1/8), the post-Newtonian phase is a constant and v^-5 times a series in v (Blanchet,
+    arXiv:1310.1528). It and `a` are the dominant mode's, and `c` is each mode's own.
+    """
+    v = (np.append(at, times) / times[0]) ** -0.125
+
+    def fitted(values: ComplexArray | RealArray, *powers: int) -> ComplexArray:
+        basis = v[:, None] ** powers
+        return (basis @ np.linalg.lstsq(basis[len(at) :] * weights[:, None], (values * weights).T)[0]).T
+
+    leading = rows[modes.index(dominant)]
+    phases = np.outer(
+        [m / dominant[1] for _, m in modes], fitted(np.unwrap(np.angle(leading)), 0, -5, -3, -2, -1)
+    )
+    carrier = np.exp(fitted(np.log(np.abs(leading) + 1e-30), 0, 2, 4).clip(-70, 20) + 1j * phases)
+    return (carrier * fitted(rows / carrier[:, len(at) :], 0, 2))[:, : len(at)]
 
 
 def modes_within(

@@ -1,5 +1,6 @@
 """A catalog's runs on one time grid, as every method takes them."""
 
+import math
 from dataclasses import dataclass, replace
 
 from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
@@ -23,6 +24,7 @@ class TrainingSet:
     inspiral: bool
     brief: bool  # each run is one burst, within `BRIEF_SPAN_M`
     stepped: bool  # modes with m != 0 end on a memory step too, as after a flyby
+    simulated_from: float = -math.inf  # in M; before it, the shorter inspirals are a fitted chirp
     remarks: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()  # these follow the model into its results
 

@@ -35,7 +35,7 @@ def lowest_trusted_mf(training: TrainingSet, transform: Transform, runs: Iterabl
     limits = [1 / np.ptp(training.times)]
     if training.inspiral:
         # The taper's end blurs the spectrum over about the square root of the rate of the chirp.
-        untapered = training.times[0] + transform.start_taper_m
+        untapered = max(training.times[0] + transform.start_taper_m, training.simulated_from)
         frequency = _frequencies_near(training, untapered).max()
         limits.append(frequency + 0.5 * np.sqrt(3 / 8 * frequency / -untapered))
     if training.quantity == "psi4":

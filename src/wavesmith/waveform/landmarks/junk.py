@@ -5,7 +5,7 @@ over tens to a few hundred M. A burst that begins at any other time is physics, 
 """
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
+from scipy.ndimage import binary_opening, gaussian_filter1d
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 
@@ -16,7 +16,8 @@ _BEGINS_WITHIN_M = 35.0  # light is slowed on its way out
 _UNSTATED_BEGINS_M, _UNSTATED_PEAKS_M = (-10.0, 25.0), (5.0, 60.0)
 _FARTHEST_RADIUS_M = 250.0  # data in retarded time start at -r
 _STRAYS_APART_M = 60.0
-_SHORTEST_STRAY_M = 5.0  # in all; noise strays for a sample or two
+_SHORTEST_STRAY_M = 5.0  # noise strays for less
+_SETTLED_FOR_M = 30.0
 _LEAST_STRAY = 0.01  # of the amplitude, or of the frequency
 
 
@@ -58,35 +59,42 @@ def junk_burst(
     return peak, peak + int(np.argmax(dip <= quiet))
 
 
-def settled_inspiral(times: RealArray, series: ComplexArray, holds_start: bool) -> float:
+def settled_inspiral(times: RealArray, series: ComplexArray, holds_start: bool, burst_ends: float) -> float:
     """When an inspiral has shed the junk or the taper that opens it. The peak is at 0; `times` end before it.
 
     Amplitude and frequency are near power laws in the time to merger. Each sample is predicted from those
     that follow it, so that junk spoils no later prediction. The opening lasts while samples stray from that
-    by more than the later inspiral does. A stray that does not join on to the opening is left alone. So is
+    by more than the later inspiral does. A stray that follows a settled stretch is left alone. So is
     all of an eccentric orbit, whose periastrons stray too, unless the data may hold the evolution's start.
     """
     step = times[1] - times[0]
     opens = int(np.argmax(np.abs(series) > 0.05 * np.quantile(np.abs(series), 0.3)))
     late = times > 0.6 * times[opens]
-    if late.sum() * step < 30:
-        return float(times[opens])
+    if late.sum() * step < 30:  # too short for a course: only a burst of junk shows
+        return max(float(times[opens]), burst_ends)
     frequency = np.abs(np.gradient(np.unwrap(np.angle(series)), times))
-    strays = np.zeros(len(times), bool)
+    strays, residuals = np.zeros(len(times), bool), []
     for values in (np.abs(series), frequency):
         logarithm = gaussian_filter1d(np.log(values + 1e-6 * values.max() + 1e-300), 1 / step, mode="nearest")
         trend = np.polynomial.Polynomial.fit(np.log(-times[late]), logarithm[late], 1)
+        residuals.append(logarithm - trend(np.log(-times)))
         # Junk rings quickly. A taper is slow, and can be told only from an orbit that is nearly circular.
         for span_m, degree, smoothest in ((10.0, 2, np.inf), (16.0, 1, np.inf), (100.0, 1, 0.05)):
-            missed = _missed_from_later(logarithm - trend(np.log(-times)), round(span_m / step), degree)
+            missed = _missed_from_later(residuals[-1], round(span_m / step), degree)
             if (usual := missed[late].max()) < smoothest:
                 strays |= missed > max(2.5 * usual, _LEAST_STRAY)
             elif not holds_start:
                 return float(times[opens])
+    strays = binary_opening(strays, np.ones(round(_SHORTEST_STRAY_M / step)))
     moments = times[opens:][(strays & ~late & (times < times[opens] + _LASTS_AT_MOST_M))[opens:]]
     moments = np.append(times[opens], moments)
-    count = int(np.argmax(np.diff(moments, append=np.inf) > _STRAYS_APART_M))
-    return float(moments[count if count * step >= _SHORTEST_STRAY_M else 0])
+    ends = moments[np.argmax(np.diff(moments, append=np.inf) > _STRAYS_APART_M)]
+    # A burst spoils the predictions before it too, so those samples are compared with the course after it.
+    after = (times >= ends) & (times < ends + _LASTS_AT_MOST_M)
+    course = np.vander(times, 2) @ np.polyfit(times[after], np.transpose(residuals)[after], 1)
+    on_course = (np.abs(np.transpose(residuals) - course) < _LEAST_STRAY).all(axis=1)
+    settled = binary_opening(on_course, np.ones(round(_SETTLED_FOR_M / step)))
+    return float(times[settled].min(initial=ends))
 
 
 def _missed_from_later(values: RealArray, span: int, degree: int) -> RealArray:

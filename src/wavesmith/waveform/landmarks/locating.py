@@ -182,7 +182,9 @@ class _Outline:
         )
         if inspirals:
             holds_start = may_hold_start(times, run.light_arrives)
-            junk_ends = merger + settled_inspiral(times[early] - merger, series[early], holds_start)
+            junk_ends = merger + settled_inspiral(
+                times[early] - merger, series[early], holds_start, junk_ends - merger
+            )
         junk_ends = max(junk_ends, run.metadata.get("relaxation_time", -np.inf))
         # What passes for junk is all that there is, unless a merger follows it.
         kept = times >= (junk_ends if junk_ends < merger - 10 else -np.inf)
