@@ -103,3 +103,17 @@ def test_an_echo_that_starts_sharply_is_no_step():
         "rippled-ringdown",
     }
     assert not ws.build(catalog).provenance["left_out"]
+
+
+@pytest.mark.parametrize(("dimensions", "count"), [(7, 90), (15, 60), (30, 20)])
+def test_many_parameters_are_audited(dimensions, count):
+    random = np.random.default_rng(dimensions)
+    mixing = random.dirichlet(np.ones(dimensions), 3)
+    runs = []
+    for index, point in enumerate(random.random((count, dimensions))):
+        x, y, z = mixing @ point
+        series = pulse(0, 0.3 + 0.1 * x, 18 + 6 * y, 0.4 + 0.1 * z)
+        series = series * (1 + 0.3 * (index == 5) / np.cosh(TIMES / 4) ** 2)
+        parameters = {f"p{axis}": value for axis, value in enumerate(point)}
+        runs.append(ws.Run(f"run{index}", TIMES, {(2, 2): series}, "strain", parameters=parameters))
+    assert ws.audit(ws.Catalog(tuple(runs))).runs == ["run5"]

@@ -13,7 +13,7 @@ import wavesmith as ws
 from benchmarks.audit.planting import SIZES, with_fault
 from wavesmith.auditing.against_peers.basis import measure
 from wavesmith.auditing.measures.binaries import spin_summary
-from wavesmith.auditing.measures.stencils import interpolated, surprise
+from wavesmith.auditing.measures.lagrange import interpolated, surprise
 from wavesmith.auditing.screening import doubted_runs
 from wavesmith.waveform.frames.coprecessing import coprecessing, find_frame, halves
 

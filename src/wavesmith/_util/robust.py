@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from wavesmith._util.arrays import BoolArray, IndexArray, RealArray
+from wavesmith._util.arrays import BoolArray, IndexArray, RealArray, spans_of
 
 FEWEST_PEERS = 4  # with fewer runs there is no telling what is normal
 
@@ -12,7 +12,7 @@ def spread(values: RealArray) -> RealArray:
     return np.quantile(np.abs(values), 0.75, axis=0, method="lower") / 1.15
 
 
-def usual(values: RealArray, peers: BoolArray) -> RealArray:
+def usual(values: RealArray, peers: BoolArray | slice = slice(None)) -> RealArray:
     """The upper quartile of the peers' finite values down the first axis; NaN where they are too few."""
     ordered = np.sort(values[peers], axis=0)  # NaNs go last
     if not len(ordered):
@@ -34,9 +34,12 @@ def rms(series: np.ndarray) -> float:
 
 def stretches(mask: BoolArray, bridge: int = 0) -> list[slice]:
     """The stretches of true values. Those that `bridge` or fewer false values part are joined."""
-    true = np.flatnonzero(mask)
-    groups = np.split(true, np.flatnonzero(np.diff(true) > bridge + 1) + 1) if true.size else []
-    return [slice(int(group[0]), int(group[-1]) + 1) for group in groups]
+    joined: list[slice] = []
+    for start, stop in spans_of(mask):
+        joined.append(
+            slice(joined.pop().start if joined and start - joined[-1].stop <= bridge else start, stop)
+        )
+    return joined
 
 
 def far_tail(values: RealArray, too_few: float) -> float:

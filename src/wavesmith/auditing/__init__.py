@@ -1,8 +1,8 @@
-"""The audit.
+"""The audit: which runs are faulty, and which of them a model leaves out.
 
-`traces` aligns each run on its peak, `survey` says what is usual among them, and `neighbourhood` what is
-physics. The families of checks are `integrity`, `roughness`, `ringdown` with `tails`, `symmetry`,
-`parameters`, `repeats`, and the two that `comparing` chooses from: `shape` (on `basis`) and `bursts` (on
-`windows`). `automatic` runs them all, and `merging` keeps one finding for each fault. `auditing` is the way
-in, `screening` the part that `build` uses, and `waldo` the published method.
+`catalog_audit` is the way in. `measures` aligns the runs, and says what is usual among them. Each check takes
+that `Survey`, and judges a run `against_itself`, `against_physics` or `against_peers`, by the numbers in
+`thresholds`. `automatic` lists the checks and runs them, and `merging` keeps one finding for each fault.
+For `build`, `screening` keeps the findings that touch the fit, and `selecting` decides which runs go.
+`waldo` is the published U-Net, which uses `measures` alone.
 """

@@ -7,8 +7,10 @@ from typing import Any
 from wavesmith._util.errors import InputError
 from wavesmith.auditing.automatic import run_checks
 from wavesmith.auditing.findings import Findings, Histogram
+from wavesmith.auditing.measures.binaries import spin_summary
 from wavesmith.auditing.merging import merged
-from wavesmith.auditing.region import runs_within
+from wavesmith.auditing.waldo.configuration import Configuration
+from wavesmith.auditing.waldo.detection import audit_as_published
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.opening import as_catalog
 from wavesmith.catalog.run import Run
@@ -36,18 +38,11 @@ def audit(
 
     The runs are judged against one another, or against `reference`. `where` limits the search to ranges
     of parameters, as in `{"mass_ratio": (1.1, 4)}`; the other runs still say what is normal. The options
-    from `quantile` on belong to `method="waldo"`: `auditing.waldo.settings.Settings` explains them.
+    from `quantile` on belong to `method="waldo"`: docs/auditing.md explains them.
     """
-    given: dict[str, Any] = {
-        "quantile": quantile,
-        "epochs": epochs,
-        "batch_size": batch_size,
-        "folds": folds,
-        "retrain": retrain,
-        "noise_test": noise_test,
-        "checkpoint": None if checkpoint is None else Path(checkpoint),
-        "seed": seed,
-    }
+    checkpoint = None if checkpoint is None else Path(checkpoint)
+    given: dict[str, Any] = {"quantile": quantile, "epochs": epochs, "batch_size": batch_size, "folds": folds}
+    given |= {"retrain": retrain, "noise_test": noise_test, "checkpoint": checkpoint, "seed": seed}
     options = {name: value for name, value in given.items() if value is not None}
     if method not in METHODS:
         raise InputError(f"There is no audit method {method!r}. Choose {' or '.join(METHODS)}.")
@@ -57,36 +52,46 @@ def audit(
         )
     catalog = _opened(catalog)
     reference = None if reference is None else _as_reference(_opened(reference), catalog)
-    searched = runs_within(catalog, where or {})
+    searched = _runs_within(catalog, where or {})
     if method == "waldo":
-        from wavesmith.auditing.waldo.detection import audit_as_published
-        from wavesmith.auditing.waldo.settings import Settings
-
-        return audit_as_published(catalog, reference, searched, Settings(**options))
+        return audit_as_published(catalog, reference, searched, Configuration(**options))
     return _automatic(catalog, reference, searched)
 
 
 def _automatic(catalog: Catalog, reference: Catalog | None, searched: set[str]) -> Findings:
-    outcomes = run_checks(catalog.runs, None if reference is None else reference.runs, radii=True)
-    findings = merged(
-        each for outcome in outcomes.values() for each in outcome.findings if each.run in searched
-    )
+    results, _ = run_checks(catalog.runs, None if reference is None else reference.runs)
+    findings = merged(each for result in results.values() for each in result.findings if each.run in searched)
     scores = {
-        family: {name: score for name, score in outcome.scores.items() if name in searched}
-        for family, outcome in outcomes.items()
+        check: {name: score for name, score in result.scores.items() if name in searched}
+        for check, result in results.items()
     }
     notes = list(catalog.remarks)
-    for family, what in (
-        ("shape", "compared in shape with other runs"),
-        ("parameters", "predicted from parameters"),
-    ):
-        left_out = [name for name in catalog.names if name in searched and name not in scores.get(family, {})]
+    wanted = {"shape": "compared in shape with other runs", "parameters": "predicted from parameters"}
+    for check, what in wanted.items():
+        left_out = [name for name in catalog.names if name in searched and name not in scores.get(check, {})]
         if left_out:
             notes.append(f"Not {what} (too few like them, too short, or too tilted): {abridged(left_out)}.")
-    histograms = {family: Histogram(values) for family, values in scores.items() if values}
-    return Findings(
-        tuple(findings), catalog, "auto", histograms, reference, tuple(notes), {"searched": len(searched)}
-    )
+    histograms = {check: Histogram(values) for check, values in scores.items() if values}
+    details = {"searched": len(searched)}
+    return Findings(tuple(findings), catalog, "auto", histograms, reference, tuple(notes), details)
+
+
+def _runs_within(catalog: Catalog, ranges: Mapping[str, tuple[float, float]]) -> set[str]:
+    """The names of the runs inside every range. `chi_eff` and `chi_p` are derived from spin vectors."""
+    values = {run.name: {**spin_summary(run), **run.parameters} for run in catalog}
+    known = sorted({name for each in values.values() for name in each})
+    inside = set(values)
+    for name, (lowest, highest) in ranges.items():
+        if name not in known:
+            raise InputError(
+                f"{catalog.title}: has no parameter {name!r}. Choose from: {', '.join(known) or 'none'}."
+            )
+        inside = {run for run in inside if lowest <= values[run].get(name, float("nan")) <= highest}
+        if not inside:
+            raise InputError(
+                f"{catalog.title}: no run has {name} from {lowest:g} to {highest:g}. Widen the range."
+            )
+    return inside
 
 
 def _opened(runs: Runs) -> Catalog:

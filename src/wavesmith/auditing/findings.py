@@ -14,8 +14,8 @@ FORMAT_VERSION = 1
 
 
 @dataclass(frozen=True, eq=False)
-class Evidence:
-    """The curve that a check looked at, beside what it expected. Times are in M from the peak."""
+class Curve:
+    """What a check looked at, beside what it expected. Each array is (time,), in M from the peak."""
 
     times: RealArray
     observed: RealArray
@@ -40,7 +40,7 @@ class Finding:
     end: float
     score: float
     message: str
-    evidence: Evidence | None = field(default=None, repr=False, compare=False)
+    curve: Curve | None = field(default=None, repr=False, compare=False)
     decisive: bool = True
 
     def overlaps(self, start: float, end: float) -> bool:
@@ -60,25 +60,25 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class CheckResult:
     """One check's findings, and the highest score of each run that it could judge."""
 
-    findings: list[Finding]
-    scores: dict[str, float]
+    findings: list[Finding] = field(default_factory=list)
+    scores: dict[str, float] = field(default_factory=dict)
 
-    def __add__(self, other: "Outcome") -> "Outcome":
-        """The outcomes of one check on two sets of runs, or of two ways to make it."""
+    def __add__(self, other: "CheckResult") -> "CheckResult":
+        """The results of one check on two sets of runs, or of two ways to make it."""
         higher = {name: max(score, self.scores.get(name, 0.0)) for name, score in other.scores.items()}
-        return Outcome(self.findings + other.findings, self.scores | higher)
+        return CheckResult(self.findings + other.findings, self.scores | higher)
 
-    def relative_to(self, allowed: Mapping[str, float]) -> "Outcome":
+    def relative_to(self, allowed: Mapping[str, float]) -> "CheckResult":
         """With each run's scores over what it is `allowed`."""
         findings = (replace(each, score=each.score / allowed[each.run]) for each in self.findings)
         scores = {name: score / allowed[name] for name, score in self.scores.items()}
-        return Outcome([each for each in findings if each.score >= 1], scores)
+        return CheckResult([each for each in findings if each.score >= 1], scores)
 
     @classmethod
-    def of(cls, candidates: Iterable[Finding]) -> "Outcome":
+    def of(cls, candidates: Iterable[Finding]) -> "CheckResult":
         """From everything that a check scored, whether it passed or not."""
         findings: list[Finding] = []
         scores: dict[str, float] = {}

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
+from wavesmith.auditing import thresholds as limits
 from wavesmith.auditing.findings import Finding
 from wavesmith.waveform.modes import labels
 
@@ -23,8 +24,6 @@ _LAST = (
     ("resolution-disagreement", "radius-disagreement"),
 )
 _RANKS = {kind: rank for rank, kinds in enumerate((*_FIRST, (), *_LAST)) for kind in kinds}
-_ECHO_REACHES_M = 40.0
-_ECHO = 0.5  # a finding in another mode is an echo if it scores less than this share of the first
 _ALWAYS_KEPT = ("duplicate", "impossible-metadata", "short-ringdown")
 
 
@@ -52,18 +51,14 @@ def _explains(group: list[Finding], finding: Finding) -> bool:
     first = group[0]
     if finding.kind in _ALWAYS_KEPT or first.kind == "impossible-metadata":
         return False
-    if not any(
-        finding.overlaps(each.start - _ECHO_REACHES_M, each.end + _ECHO_REACHES_M) for each in group[:3]
-    ):
+    near = (finding.start - limits.SAME_FAULT_WITHIN_M, finding.end + limits.SAME_FAULT_WITHIN_M)
+    if not any(each.overlaps(*near) for each in group[:3]):
         return False
     if finding.kind == first.kind or first.mode is None or finding.mode is None:
         return True
     same_pair = (first.mode[0], abs(first.mode[1])) == (finding.mode[0], abs(finding.mode[1]))
-    return (
-        same_pair
-        or first.kind == "short-ringdown"
-        or finding.score < _ECHO * max(each.score for each in group)
-    )
+    is_lesser = finding.score < limits.SIDE_EFFECT_BELOW * max(each.score for each in group)
+    return same_pair or first.kind == "short-ringdown" or is_lesser
 
 
 def _summary(group: list[Finding]) -> Finding:

@@ -4,18 +4,17 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from wavesmith.auditing import thresholds as limits
 from wavesmith.auditing.automatic import run_checks
 from wavesmith.auditing.findings import Finding
-from wavesmith.auditing.measures.traces import is_traceable
 from wavesmith.auditing.merging import merged
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.run import Run, bridged
-from wavesmith.waveform.landmarks.locating import find_landmarks
+from wavesmith.catalog.run import Run
+from wavesmith.waveform.landmarks.locating import Landmarks
 from wavesmith.waveform.modes import Mode
 
 # These say that the description of the remnant is wrong, or leave open which side is; a fit uses neither.
 _HARMLESS = ("ringdown-frequency", "impossible-metadata")
-_BROKEN_FROM = {"short-ringdown": 2.0, "step": 3.0, "spike": 3.0, "noise-burst": 3.0}  # scores
 _FRAME_MODES = {(ell, m) for ell in (2, 3, 4) for m in (ell, ell - 1)}
 
 
@@ -28,17 +27,12 @@ def doubted_runs(
     """
     wanted = None if modes is None else {_pair(mode) for mode in modes}
     runs = [_with_modes_for(run, wanted) for run in catalog]
-    window = window or (_shared_opening(runs), float("inf"))
-    outcomes = run_checks(runs, None, radii=False).values()
-    found = [each for outcome in outcomes for each in outcome.findings if each.kind not in _HARMLESS]
-    # What most runs have is the nature of the catalog, and dropping them would leave nothing.
+    results, marks = run_checks(runs, skipped=["radii"])  # that reads every run again, and is never decisive
+    window = window or (_shared_opening(marks), float("inf"))
+    found = [each for result in results.values() for each in result.findings if each.kind not in _HARMLESS]
     counts = Counter(kind for kind, _ in {(finding.kind, finding.run) for finding in found})
-    relevant = [
-        finding
-        for finding in found
-        if _matters(finding, wanted, window)
-        and (counts[finding.kind] <= len(runs) / 2 or finding.kind == "not-finite")
-    ]
+    common = {kind for kind, count in counts.items() if count > limits.MOST_RUNS * len(runs)} - {"not-finite"}
+    relevant = [each for each in found if each.kind not in common and _matters(each, wanted, window)]
     ranked = sorted(merged(relevant), key=lambda each: (is_broken(each), each.decisive, each.score))
     gravest = {finding.run: finding for finding in ranked}
     return {name: gravest[name] for name in catalog.names if name in gravest}
@@ -46,7 +40,7 @@ def doubted_runs(
 
 def is_broken(finding: Finding) -> bool:
     """Whether samples are missing, are no numbers, or clearly jump as no solution of a wave equation does."""
-    clear = finding.score >= _BROKEN_FROM.get(finding.kind, float("inf"))
+    clear = finding.score >= limits.BROKEN_FROM.get(finding.kind, float("inf"))
     return finding.decisive and (clear or finding.kind in ("not-finite", "gap", "no-merger"))
 
 
@@ -74,9 +68,7 @@ def _with_modes_for(run: Run, wanted: set[Mode] | None) -> Run:
     return run if len(modes) == len(run.modes) else replace(run, modes=modes)
 
 
-def _shared_opening(runs: list[Run]) -> float:
+def _shared_opening(marks: list[Landmarks]) -> float:
     """Where the shortest inspiral opens, in M from its peak. A model of bursts holds all of each."""
-    whole = [bridged(run) for run in runs if is_traceable(run)]
-    marks = find_landmarks(whole) if whole else []
     openings = [mark.junk_ends - mark.peak for mark in marks if mark.inspirals]
     return max(openings) if len(openings) > len(marks) / 2 else -float("inf")

@@ -3,14 +3,16 @@
 import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
 
 import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.progress import announce
+from wavesmith.auditing import thresholds as limits
 from wavesmith.auditing.findings import Finding
-from wavesmith.auditing.measures.neighbourhood import Neighbourhood
+from wavesmith.auditing.measures.neighbourhood import Neighbourhood, in_unit_range
 from wavesmith.auditing.screening import doubted_runs, is_broken
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.surrogate.domain import ParameterSpace
@@ -18,12 +20,6 @@ from wavesmith.surrogate.fit.influence import harm_done
 from wavesmith.surrogate.prepare.alignment import check_units
 from wavesmith.surrogate.prepare.preparation import aligned_runs
 from wavesmith.surrogate.prepare.request import Request
-
-# The factor by which a run must raise its neighbours' errors: the least, and that for a finding of score 1.
-_LEAST_HARM, _HARM_IF_BORDERLINE = 2.0, 4.0
-# A healthy run at the edge, or among few, is hard to fit too, so there the finding itself must be clear.
-_LEAST_SCORE, _LEAST_SCORE_ALONE = 1.2, 2.5
-_ENOUGH_RUNS = 12  # for each parameter
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,16 +34,10 @@ class Selection:
     @property
     def remarks(self) -> list[str]:
         """For whoever builds the model, and can act on them."""
-        return [
-            *(
-                f"Left out {name} ({_option('keep', name)} overrides this): {why}"
-                for name, why in self.left_out.items()
-            ),
-            *(
-                f"Kept {name}, with a doubt ({_option('exclude', name)} drops it): {why}"
-                for name, why in self.doubted.items()
-            ),
-        ]
+        left_out = "Left out {} (--keep {} overrides this): {}"
+        kept = "Kept {}, with a doubt (--exclude {} drops it): {}"
+        groups = ((left_out, self.left_out), (kept, self.doubted))
+        return [form.format(run, shlex.quote(run), why) for form, runs in groups for run, why in runs.items()]
 
     def lost_range(self, space: ParameterSpace) -> dict[str, list[float]]:
         """The range that each parameter would have had with the runs left out, where that is wider."""
@@ -65,12 +55,7 @@ class Selection:
             f"{space.ranges[name][1]:g} only. The catalog reaches from {lower:g} to {upper:g}."
             for name, (lower, upper) in self.lost_range(space).items()
         ]
-        points = _points(self.offered, space.names)
-        beyond = [
-            name
-            for name, inside in zip(self.offered.names, space.contains(points), strict=True)
-            if not inside
-        ]
+        beyond = list(compress(self.offered.names, ~space.contains(_points(self.offered, space.names))))
         if beyond and not sentences:
             sentences.append(f"The model's range has lost the corner of {abridged(beyond)}, left out.")
         if self.doubted:
@@ -99,7 +84,11 @@ def select_runs(catalog: Catalog, request: Request) -> Selection:
         and name not in left_out
         and name not in shared
         and each.score
-        >= (_LEAST_SCORE if _is_surrounded(points, catalog.names.index(name)) else _LEAST_SCORE_ALONE)
+        >= (
+            limits.LEAST_SCORE
+            if _is_surrounded(points, catalog.names.index(name))
+            else limits.LEAST_SCORE_ALONE
+        )
     }
     if on_trial and len(catalog) - len(left_out) - len(on_trial) >= len(names) + 3:
         announce("Fitting with and without the doubted runs")
@@ -116,7 +105,7 @@ def select_runs(catalog: Catalog, request: Request) -> Selection:
 
 def _shared_with_neighbours(names: list[str], points: RealArray, findings: Mapping[str, Finding]) -> set[str]:
     """The runs whose kind of finding two of their nearest neighbours have too. That may be physics."""
-    around = Neighbourhood.among(points / np.ptp(points, axis=0), np.ones(len(points), bool))
+    around = Neighbourhood.among(in_unit_range(points), np.ones(len(points), bool))
     kinds = np.array([findings[name].kind if name in findings else "" for name in names])
     sharing = (kinds[around.nearest] == kinds[:, None]).sum(axis=1)
     return {name for name, count in zip(names, sharing, strict=True) if count >= 2}
@@ -125,15 +114,11 @@ def _shared_with_neighbours(names: list[str], points: RealArray, findings: Mappi
 def _is_surrounded(points: RealArray, run: int) -> bool:
     """Whether it has two runs on each side in every parameter, among enough to say what is normal."""
     sides = np.minimum((points < points[run]).sum(axis=0), (points > points[run]).sum(axis=0))
-    return len(points) >= _ENOUGH_RUNS * points.shape[1] and bool((sides >= 2).all())
+    return len(points) >= limits.ENOUGH_RUNS * points.shape[1] and bool((sides >= 2).all())
 
 
 def _is_clear(finding: Finding, harm: float) -> bool:
-    return harm >= max(_LEAST_HARM, _HARM_IF_BORDERLINE / finding.score)
-
-
-def _option(name: str, run: str) -> str:
-    return f"--{name} {shlex.quote(run)}"
+    return harm >= max(limits.LEAST_HARM, limits.HARM_IF_BORDERLINE / finding.score)
 
 
 def _points(catalog: Catalog, names: Sequence[str]) -> RealArray:

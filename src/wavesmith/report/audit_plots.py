@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import NullFormatter, NullLocator
 
 from wavesmith._util.arrays import RealArray
-from wavesmith.auditing.findings import Evidence, Finding, Findings
+from wavesmith.auditing.findings import Curve, Finding, Findings
 from wavesmith.auditing.measures.binaries import number, spin_summary
 from wavesmith.catalog.quantities import varies
 from wavesmith.catalog.run import Run
@@ -22,24 +22,24 @@ def finding_plot(finding: Finding, run: Run) -> Figure:
     # A page has dozens of these, and arranging each would double its cost.
     figure = new_figure(8.5, 2.6, arranged=False)
     axes = figure.subplots(gridspec_kw={"left": 0.125, "right": 0.85, "bottom": 0.19, "top": 0.92})
-    evidence = finding.evidence or Evidence(run.times, np.abs(next(iter(run.modes.values()))))
+    curve = finding.curve or Curve(run.times, np.abs(next(iter(run.modes.values()))))
     margin = max(_MARGIN_M, finding.end - finding.start)
-    shown = (evidence.times >= finding.start - margin) & (evidence.times <= finding.end + margin)
+    shown = (curve.times >= finding.start - margin) & (curve.times <= finding.end + margin)
     shown |= shown.sum() < 2
-    times = evidence.times[shown]
-    axes.plot(times, evidence.observed[shown], color=BLUE, linewidth=1.3, label="this run")
-    if evidence.expected is not None:
-        axes.plot(times, evidence.expected[shown], "--", color=ORANGE, linewidth=1.3, label="expected")
+    times = curve.times[shown]
+    axes.plot(times, curve.observed[shown], color=BLUE, linewidth=1.3, label="this run")
+    if curve.expected is not None:
+        axes.plot(times, curve.expected[shown], "--", color=ORANGE, linewidth=1.3, label="expected")
     axes.locator_params("x", nbins=6)  # ticks are most of the cost of drawing
     axes.locator_params("y", nbins=4)
     limits = axes.get_xlim()
     axes.axvspan(finding.start - 0.25, finding.end + 0.25, color=RED, alpha=0.12, linewidth=0)
     name = f" of {label(finding.mode)}" if finding.mode else ""
-    axes.set(xlim=limits, xlabel="time from the peak (M)", ylabel=f"{evidence.label}{name}")
-    if evidence.logarithmic and (evidence.observed[shown] > 0).any():
+    axes.set(xlim=limits, xlabel="time from the peak (M)", ylabel=f"{curve.label}{name}")
+    if curve.logarithmic and (curve.observed[shown] > 0).any():
         axes.set_yscale("log")
         axes.yaxis.set_minor_locator(NullLocator())
-        axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-4 * np.nanmax(evidence.observed[shown])))
+        axes.set_ylim(bottom=max(axes.get_ylim()[0], 1e-4 * np.nanmax(curve.observed[shown])))
     figure.legend(loc="center right", frameon=False)
     return figure
 

@@ -1,1 +1,1 @@
-"""Checks that need only the run, or its repeats."""
+"""Checks of a run's samples: missing (`integrity`), not smooth (`roughness`), or unlike its `repeats`."""

@@ -18,17 +18,16 @@ from scipy.ndimage import gaussian_filter1d
 
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith._util.robust import spread
+from wavesmith.auditing import thresholds as limits
 
 _FIRST_GUESS = 0.01  # of a bump's standard deviation
 _ROUNDS, _ADMITTING_ROUNDS = 7, (2, 4)
-_CLEAR_DEVIATIONS, _CLEAR_SIZE = 12.0, 0.05  # a distortion that keeps a curve out of the basis
 _ENOUGH_FOR_QUARTILES = 500
-_PRIOR_MISFIT = 10.0  # keeps a catalog that fits to rounding error from calling every other curve odd
 
 
 @dataclass(frozen=True, eq=False)
-class Distortions:
-    """Each array has a row for each curve and a column for each template."""
+class Estimates:
+    """Each array is (curve, profile), in the curves' unit: ln |h|, or radians."""
 
     sizes: RealArray
     errors: RealArray  # one standard deviation of a healthy curve's size
@@ -50,14 +49,14 @@ class _Fit:
 
 
 def measure(
-    curves: RealArray, peers: BoolArray, templates: RealArray, free: RealArray, core: float
-) -> Distortions:
-    """The rows of `templates` are the distortions; any sum of the rows of `free` is harmless.
+    curves: RealArray, peers: BoolArray, profiles: RealArray, free: RealArray, core: float
+) -> Estimates:
+    """The rows of `profiles` are the distortions; any sum of the rows of `free` is harmless.
 
-    `core` is the share of the peers that the basis starts from, and never falls below.
+    `core` is the fraction of the peers that the basis starts from, and never falls below.
     """
     bumps, pooling = _bumps(curves.shape[1])
-    white = 0.001 + 0.04 / peers.sum()  # no curve is taken to be more exact, least of all among few
+    white = limits.CURVE_ERROR + limits.CURVE_ERROR_AMONG_FEW / peers.sum()
     fixed = free.T @ free + white**2 * np.eye(curves.shape[1])
     trusted, variances = plainest(curves, peers, core), np.full(len(bumps), _FIRST_GUESS**2)
     weights = trusted / trusted.sum()
@@ -67,38 +66,37 @@ def measure(
         variances = variances * np.clip(pooling @ spread((sizes * np.sqrt(precision))[trusted]) ** 2, 0.1, 10)
         typical = max(float(np.median(fit.misfits[peers])), 1.0)
         if core < 1 and round_number in _ADMITTING_ROUNDS:
-            found = _distortions(fit, templates, trusted, typical)
-            doubts = (np.abs(found.sizes) / np.hypot(_CLEAR_DEVIATIONS * found.errors, _CLEAR_SIZE)).max(
-                axis=1
-            )
+            found = _distortions(fit, profiles, trusted, typical)
+            clear = np.hypot(limits.CLEAR_DEVIATIONS * found.errors, limits.CLEAR_SIZE)
+            doubts = (np.abs(found.sizes) / clear).max(axis=1)
             trusted = peers & (doubts <= max(1.0, np.quantile(doubts[peers], core)))
         weights = trusted / trusted.sum() * np.minimum(1.0, 2 * typical / np.maximum(fit.misfits, 1e-9))
-    return _distortions(fit, templates, trusted, typical)
+    return _distortions(fit, profiles, trusted, typical)
 
 
-def plainest(curves: RealArray, peers: BoolArray, share: float) -> BoolArray:
+def plainest(curves: RealArray, peers: BoolArray, fraction: float) -> BoolArray:
     """The peers whose curvature is closest to the median's. No basis enters, so no fault can hide here."""
     curvatures = gaussian_filter1d(curves, 1.5, order=2, mode="nearest")
     offsets = curvatures - np.median(curvatures[peers], axis=0)
     distances = np.abs(offsets / (spread(offsets[peers]) + 1e-4)).max(axis=1)
-    return peers & (distances <= np.quantile(distances[peers], share, method="higher"))
+    return peers & (distances <= np.quantile(distances[peers], fraction, method="higher"))
 
 
-def _distortions(fit: _Fit, templates: RealArray, peers: BoolArray, typical_misfit: float) -> Distortions:
-    sizes, precision = fit.project(templates)
+def _distortions(fit: _Fit, profiles: RealArray, peers: BoolArray, typical_misfit: float) -> Estimates:
+    sizes, precision = fit.project(profiles)
     # A curve that is unusual in other ways too gets wider errors.
     unexplained = np.maximum(fit.misfits[:, None] - sizes**2 * precision, typical_misfit)
-    errors = np.sqrt((unexplained + _PRIOR_MISFIT) / (typical_misfit + _PRIOR_MISFIT) / precision)
+    errors = np.sqrt((unexplained + limits.PRIOR_MISFIT) / (typical_misfit + limits.PRIOR_MISFIT) / precision)
     sample = np.flatnonzero(peers)[:: 1 + peers.sum() // _ENOUGH_FOR_QUARTILES]
     sizes = sizes - np.median(sizes[sample], axis=0)
     calibration = spread(sizes[sample] / errors[sample])
-    least = max(0.6 * float(np.median(calibration)), 1e-6)  # a quartile of few runs can be small by chance
-    return Distortions(sizes, errors * np.maximum(calibration, least))
+    least = max(limits.LEAST_CALIBRATION * float(np.median(calibration)), 1e-6)
+    return Estimates(sizes, errors * np.maximum(calibration, least))
 
 
 def _fit(curves: RealArray, weights: RealArray, prior: RealArray) -> _Fit:
-    share = weights / weights.sum()
-    centred = (curves - share @ curves) / (1 - share)[:, None]
+    fraction = weights / weights.sum()
+    centred = (curves - fraction @ curves) / (1 - fraction)[:, None]
     inverse = np.linalg.inv((centred.T * weights) @ centred + prior)
     whitened = centred @ inverse
     distances = np.vecdot(whitened, centred)

@@ -2,72 +2,63 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
+from operator import attrgetter
 
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray
 from wavesmith._util.parallel import thread_map
-from wavesmith.auditing.against_peers.templates import FEWEST_PEERS, Template
-from wavesmith.auditing.against_peers.windows import TEMPLATES, TIMES_M, WIDTH_M, Tolerance, scored
-from wavesmith.auditing.findings import Evidence, Finding, Outcome
+from wavesmith.auditing import thresholds as limits
+from wavesmith.auditing.against_peers.distortions import Profile
+from wavesmith.auditing.against_peers.windows import PROFILES, TIMES_M, WIDTH_M, scored
+from wavesmith.auditing.findings import CheckResult, Curve, Finding
 from wavesmith.auditing.measures.neighbourhood import Neighbourhood
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
+from wavesmith.auditing.thresholds import Tolerance
 from wavesmith.waveform.frames.coprecessing import halves
 from wavesmith.waveform.modes import Mode, label
 
-_STRIDE_M, _MERGER_M = 14, 90
-_AT_MERGER = Tolerance(
-    drift=5.0, above_rest=1.25, above_neighbours=2.5, broad=3.5, swamping=0.8, seeks_shared_faults=True
-)
-# Away from the merger, bursts slide past from run to run, and their flanks look like slow changes.
-_ELSEWHERE = replace(_AT_MERGER, above_rest=1.6, broad=np.inf, swamping=2.2, seeks_shared_faults=False)
-_TILTED = Tolerance(
-    drift=0.3, above_rest=0.7, above_neighbours=0.0, broad=3.0, inexact=0.005, swamping=1.1, overall=1.2
-)
+_STRIDE_M = 14
 TILTED_SPAN_M = (-84, 56)
-_NEARLY_CANCELLED = 0.02  # of (2,2): so weak an odd mode changes shape quickly from run to run
-_HINT = 0.6  # a score that is no finding, but shows that the dominant mode is at fault
 
-# From a run and a mode to its parts, over their peak, on the run's times.
+# From a run and a mode to the parts of it that a fault distorts alike: (part, time), on the run's times.
 _Parts = Callable[[Trace, Mode], ComplexArray]
 
 
-def check_bursts(survey: Survey) -> Outcome:
+def check_bursts(survey: Survey) -> CheckResult:
     """All that is heard of collisions, captures, echoes, remnants and eccentric orbits."""
     onset = min(trace.marks.onset - trace.marks.peak for trace in survey.traces)
-    fade = max(trace.marks.fade - trace.marks.peak for trace in survey.traces)
+    fade = max(trace.fade for trace in survey.traces)
     windows = {
-        centre: _AT_MERGER if abs(centre) < _MERGER_M else _ELSEWHERE
+        centre: limits.AT_MERGER if abs(centre) < limits.MERGER_WITHIN_M else limits.AWAY_FROM_MERGER
         for centre in range(int(onset // _STRIDE_M) * _STRIDE_M, int(fade), _STRIDE_M)
-        if abs(centre) < _MERGER_M or not centre % (2 * _STRIDE_M)
+        if abs(centre) < limits.MERGER_WITHIN_M or not centre % (2 * _STRIDE_M)
     }
-    return Outcome.of(
+    return CheckResult.of(
         _candidates(survey, windows, lambda trace, mode: trace.symmetric(mode, slice(None))[None])
     )
 
 
-def check_tilted_mergers(survey: Survey) -> Outcome:
+def check_tilted_mergers(survey: Survey) -> CheckResult:
     """Both halves of each pair of modes, seen from the orbit. Runs must store (2,2) and their -m modes."""
     centres = range(TILTED_SPAN_M[0] + WIDTH_M // 2, TILTED_SPAN_M[1] - WIDTH_M // 2 + 1, _STRIDE_M)
-    candidates = _candidates(survey, dict.fromkeys(centres, _TILTED), _seen_from_orbit)
+    candidates = _candidates(survey, dict.fromkeys(centres, limits.TILTED_MERGER), _seen_from_orbit)
     faint = {
         (trace.name, mode)
         for trace in survey.traces
         for mode in trace.audible
-        if mode[1] % 2 and trace.peaks[mode] < _NEARLY_CANCELLED * trace.peaks[2, 2]
+        if mode[1] % 2 and trace.peaks[mode] < limits.NEARLY_CANCELLED * trace.peaks[2, 2]
     }
     candidates = [
-        replace(each, score=0.7 * each.score) if (each.run, each.mode) in faint else each
+        replace(each, score=limits.PRECESSING_WEIGHT * each.score) if (each.run, each.mode) in faint else each
         for each in candidates
     ]
     # A fault in (2,2) shows in every mode that is measured against it.
-    causes = {
-        each.run: each for each in sorted(candidates, key=lambda each: each.score) if each.mode == (2, 2)
-    }
-    return Outcome.of(
+    causes = {each.run: each for each in sorted(candidates, key=attrgetter("score")) if each.mode == (2, 2)}
+    return CheckResult.of(
         replace(cause, score=max(cause.score, each.score))
-        if each.score >= 1 and (cause := causes.get(each.run)) and cause.score >= _HINT
+        if each.score >= 1 and (cause := causes.get(each.run)) and cause.score >= limits.TILTED_HINT
         else each
         for each in candidates
     )
@@ -86,50 +77,40 @@ def _candidates(survey: Survey, windows: Mapping[int, Tolerance], parts_of: _Par
     """Each run's worst distortion in each mode, in the windows that are centred on those times in M."""
 
     def in_mode(mode: Mode) -> list[Finding]:
-        heard = survey.without(
-            np.array([mode not in each.audible or each.is_memory(mode) for each in survey.traces])
-        )
+        heard = survey.without([mode not in each.audible or each.is_memory(mode) for each in survey.traces])
         parts = [parts_of(trace, mode) / trace.peaks[mode] for trace in heard.traces]
-        noise = np.array([trace.hiss(mode) / trace.peaks[mode] for trace in heard.traces])
+        noise = np.array([trace.noise_level(mode) / trace.peaks[mode] for trace in heard.traces])
         spans = np.reshape([trace.times[[0, -1]] for trace in heard.traces], (-1, 2)).astype(int)
 
         def in_window(start: int, tolerance: Tolerance) -> Iterator[Finding]:
             rows = np.flatnonzero((spans[:, 0] <= start) & (spans[:, 1] >= start + WIDTH_M))
-            if heard.peers[rows].sum() < FEWEST_PEERS:
+            if heard.peers[rows].sum() < limits.FEWEST_SHAPE_PEERS:
                 return
             cut = np.stack([parts[row][:, start - spans[row, 0] :][:, : WIDTH_M + 1] for row in rows], 1)
             around = Neighbourhood.among(heard.points[rows], heard.peers[rows])
             sizes, scores = scored(cut.astype(complex), noise[rows], around, tolerance)
             for place, best in enumerate(scores.argmax(axis=1)):
                 if heard.judged[rows[place]]:
-                    size = sizes[place, best] * (1j if best >= len(TEMPLATES) else 1)
-                    template = TEMPLATES[best % len(TEMPLATES)]
-                    yield _finding(
-                        heard.traces[rows[place]], mode, start, template, size, scores[place, best]
-                    )
+                    size = sizes[place, best] * (1j if best >= len(PROFILES) else 1)
+                    profile = PROFILES[best % len(PROFILES)]
+                    yield _finding(heard.traces[rows[place]], mode, start, profile, size, scores[place, best])
 
         return [each for centre, rule in windows.items() for each in in_window(centre - WIDTH_M // 2, rule)]
 
     return [finding for found in thread_map(in_mode, survey.pairs) for finding in found]
 
 
-def _finding(
-    trace: Trace, mode: Mode, start: int, template: Template, size: complex, score: float
-) -> Finding:
+def _finding(trace: Trace, mode: Mode, start: int, profile: Profile, size: complex, score: float) -> Finding:
     """`size` is imaginary for a distortion of the phase."""
-    if score < _HINT:
+    if score < limits.TILTED_HINT:
         return trace.finding(mode, "", (0, 0), score, "")
-    placed = Template(template.curve, start + template.start, start + template.end, template.stays)
+    placed = Profile(profile.values, start + profile.start, start + profile.end, profile.stays)
     kind, predicate = placed.describe(size.real + size.imag, bool(size.imag))
     span = trace.span(start - 20, start + WIDTH_M + 20)
     times, series = trace.times[span], trace.symmetric(mode, span)
-    mended = series * np.exp(-size * np.interp(times - start, TIMES_M, template.curve))
+    mended = series * np.exp(-size * np.interp(times - start, TIMES_M, profile.values))
     shown = np.real if size.imag else np.abs
     is_faint = np.interp((placed.start + placed.end) / 2, times, np.abs(series)) < 0.2 * np.abs(series).max()
     name = "real part" if size.imag else "amplitude"
-    evidence = Evidence(
-        times, shown(series), shown(mended), name, logarithmic=bool(is_faint and not size.imag)
-    )
-    return trace.finding(
-        mode, kind, (placed.start, placed.end), score, f"{label(mode)} {predicate}.", evidence
-    )
+    curve = Curve(times, shown(series), shown(mended), name, logarithmic=bool(is_faint and not size.imag))
+    return trace.finding(mode, kind, (placed.start, placed.end), score, f"{label(mode)} {predicate}.", curve)

@@ -6,86 +6,70 @@ import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from wavesmith._util.arrays import RealArray
-from wavesmith._util.robust import usual
-from wavesmith.auditing.against_peers.strictness import mixes
-from wavesmith.auditing.findings import Evidence, Finding
+from wavesmith.auditing import thresholds as limits
+from wavesmith.auditing.findings import Curve, Finding
+from wavesmith.auditing.measures.amplitude_phase import mixes
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
 from wavesmith.waveform.modes import Mode, label
 
-_LEAST_FLUTTER = 0.02  # of the local amplitude
-_LEAST_PLATEAU, _LOUDEST_PLATEAU = 0.012, 0.1  # of the mode's peak; above that, a star rings on
-_ABOVE_OTHERS = 3.0
-_LEAST_MISSING = 0.02  # of a run's power
-_SHORTEST_TAIL_M = 130.0
 
-
-def check_tails(survey: Survey) -> list[Finding]:
-    candidates = list(_missing_tails(survey))
+def check_tails(survey: Survey) -> Iterator[Finding]:
+    yield from _missing_tails(survey)
     for mode in survey.pairs:
-        noise = survey.noise_floor(mode)
-        flutters = [_flutter(trace, mode, noise) for trace in survey.traces]
-        sizes = np.array([size for size, _ in flutters])
-        scores = _scores(survey, sizes, _LEAST_FLUTTER) / [survey.leeway(trace) for trace in survey.traces]
-        for index, trace in survey.on_trial():
-            if (evidence := flutters[index][1]) is not None and np.isfinite(scores[index]):
-                message = (
-                    f"{label(mode)} oscillates by {sizes[index]:.0%} after the peak, unlike the other runs."
-                )
-                span = (10.0, evidence.times[-1])
-                candidates.append(
-                    trace.finding(mode, "rippled-ringdown", span, scores[index], message, evidence)
-                )
-        levels = np.array([_end_level(trace, mode) for trace in survey.traces])
-        # The same noise is a larger share of a faint run.
-        floors = levels * [trace.peaks.get(mode, np.nan) for trace in survey.traces]
-        scores = np.minimum(_scores(survey, levels, _LEAST_PLATEAU), _scores(survey, floors, 1e-30))
-        for index, trace in survey.on_trial():
-            if np.isfinite(scores[index]) and levels[index] < _LOUDEST_PLATEAU and _is_level(trace, mode):
-                message = (
-                    f"{label(mode)} levels off at {levels[index]:.1%} of its peak, where the other runs fade."
-                )
-                evidence = Evidence(trace.times, trace.amplitude(mode), logarithmic=True)
-                span = (20.0, trace.times[-1])
-                candidates.append(
-                    trace.finding(mode, "asymptotic-ringdown", span, scores[index], message, evidence)
-                )
-    return candidates
+        yield from _flutters(survey, mode)
+        yield from _plateaus(survey, mode)
+
+
+def _flutters(survey: Survey, mode: Mode) -> Iterator[Finding]:
+    noise = survey.noise_floor(mode)
+    flutters = [_flutter(trace, mode, noise) for trace in survey.traces]
+    scores = _scores(survey, np.array([size for size, _ in flutters]), limits.LEAST_FLUTTER)
+    for index, trace in survey.on_trial():
+        (size, curve), score = flutters[index], scores[index] / survey.leeway(trace)
+        if curve and np.isfinite(score):
+            message = f"{label(mode)} oscillates by {size:.0%} after the peak, unlike the other runs."
+            yield trace.finding(mode, "rippled-ringdown", (10.0, curve.times[-1]), score, message, curve)
+
+
+def _plateaus(survey: Survey, mode: Mode) -> Iterator[Finding]:
+    levels = np.array([_end_level(trace, mode) for trace in survey.traces])
+    # The same noise is a larger fraction of a faint run.
+    floors = levels * [trace.peaks.get(mode, np.nan) for trace in survey.traces]
+    scores = np.minimum(_scores(survey, levels, limits.LEAST_PLATEAU), _scores(survey, floors, 1e-30))
+    for index, trace in survey.on_trial():
+        level, score = levels[index], scores[index]
+        if np.isfinite(score) and level < limits.LOUDEST_PLATEAU and _is_level(trace, mode):
+            message = f"{label(mode)} levels off at {level:.1%} of its peak, where the other runs fade."
+            curve = Curve(trace.times, trace.amplitude(mode), logarithmic=True)
+            yield trace.finding(mode, "asymptotic-ringdown", (20.0, trace.times[-1]), score, message, curve)
 
 
 def _missing_tails(survey: Survey) -> Iterator[Finding]:
     """A run that stops far sooner than its neighbours, while they are still heard."""
     for index, trace in survey.on_trial():
         end, others = trace.times[-1], [survey.traces[row] for row in survey.neighbourhood.nearest[index]]
-        longer = [other for other in others if end < 0.6 * other.times[-1]]
-        if len(longer) < 0.7 * len(others) or not others:
+        longer = [other for other in others if end < limits.EARLY_END * other.times[-1]]
+        if len(longer) < limits.LONGER_NEIGHBOURS * len(others) or not others:
             continue
-        powers = [other.amplitude(other.dominant) ** 2 for other in longer]
-        share = np.median(
-            [each[other.times > end].sum() / each.sum() for other, each in zip(longer, powers, strict=True)]
-        )
+        powers = [(other.amplitude(other.dominant) ** 2, other.times > end) for other in longer]
+        fraction = np.median([each[later].sum() / each.sum() for each, later in powers])
         # One that ends in silence may have ended rightly, but one that ends loud has been cut.
         kind = "missing-tail" if trace.marks.ends_quietly else "short-ringdown"
-        message = f"It ends {end:.0f} M after the peak, with {share:.0%} of its neighbours' power to come."
-        yield trace.finding(trace.dominant, kind, (end, end + 50), share / _LEAST_MISSING, message)
+        message = f"It ends {end:.0f} M after the peak, with {fraction:.0%} of its neighbours' power to come."
+        score = fraction / limits.LEAST_MISSING_POWER
+        yield trace.finding(trace.dominant, kind, (end, end + 50), score, message)
 
 
 def _scores(survey: Survey, sizes: RealArray, least: float) -> RealArray:
     """NaN where too few peers have the measure."""
-    normal = np.maximum(usual(sizes, survey.peers), survey.neighbourhood.shared(sizes))
-    return sizes / np.maximum(least, _ABOVE_OTHERS * normal)
+    return sizes / np.maximum(least, limits.TAIL_OVER_PEERS * survey.normal(sizes))
 
 
-def _flutter(trace: Trace, mode: Mode, noise: float) -> tuple[float, Evidence | None]:
+def _flutter(trace: Trace, mode: Mode, noise: float) -> tuple[float, Curve | None]:
     """The lasting oscillation of the amplitude with periods under 30 M. A median ignores single nulls."""
-    span = trace.span(-10, trace.marks.fade - trace.marks.peak + 20)
-    if (
-        mode not in trace.audible
-        or trace.precesses
-        or trace.times[-1] < 45
-        or trace.is_memory(mode)
-        or mixes(mode)
-    ):
+    span = trace.span(-10, trace.fade + 20)
+    if not _has_tail(trace, mode) or trace.times[-1] < 45 or mixes(mode):
         return np.nan, None
     times, amplitude = trace.times[span], np.abs(trace.symmetric(mode, span))
     floor = max(10 * noise, 0.01 * trace.peaks[mode])
@@ -95,23 +79,22 @@ def _flutter(trace: Trace, mode: Mode, noise: float) -> tuple[float, Evidence | 
     heard = (times > 10) & (times < trace.times[-1] - 12) & (amplitude > 2 * floor)
     if heard.sum() < 20:
         return np.nan, None
-    evidence = Evidence(times, amplitude, amplitude * np.exp(-residual), logarithmic=True)
+    curve = Curve(times, amplitude, amplitude * np.exp(-residual), logarithmic=True)
     size = float(np.sqrt(2) * np.median(np.abs(residual[heard])))
     swings = np.count_nonzero(np.diff(np.sign(residual[heard & (np.abs(residual) > 0.5 * size)])))
-    return size if swings >= 3 else min(size, 0.9 * _LEAST_FLUTTER), evidence
+    return size if swings >= limits.FEWEST_SWINGS else min(size, 0.9 * limits.LEAST_FLUTTER), curve
+
+
+def _has_tail(trace: Trace, mode: Mode) -> bool:
+    return mode in trace.audible and not trace.precesses and not trace.is_memory(mode)
 
 
 def _end_level(trace: Trace, mode: Mode) -> float:
-    if (
-        mode not in trace.audible
-        or trace.times[-1] < _SHORTEST_TAIL_M
-        or trace.is_memory(mode)
-        or trace.precesses
-    ):
+    if not _has_tail(trace, mode) or trace.times[-1] < limits.SHORTEST_TAIL_M:
         return np.nan
     return trace.level(mode, trace.times[-1] - 30, np.inf) / trace.peaks[mode]
 
 
 def _is_level(trace: Trace, mode: Mode) -> bool:
     end = trace.times[-1]
-    return trace.level(mode, 0.85 * end, end) > 0.85 * trace.level(mode, 0.7 * end, 0.85 * end)
+    return trace.level(mode, 0.85 * end, end) > limits.LEVEL_ABOVE * trace.level(mode, 0.7 * end, 0.85 * end)

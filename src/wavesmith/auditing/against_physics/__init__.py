@@ -1,1 +1,1 @@
-"""Checks against what general relativity demands of any run."""
+"""Checks of what general relativity demands: a black hole's `ringdown`, and an orbit's `symmetry`."""

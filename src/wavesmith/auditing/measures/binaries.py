@@ -6,16 +6,15 @@ from typing import Any, Literal
 import numpy as np
 
 from wavesmith._util.arrays import RealArray
+from wavesmith.auditing import thresholds as limits
 from wavesmith.catalog.run import Run
 
 _MATTER_COLUMN = re.compile(r"(?i:field_mass|lambda.*|tidal.*|compactness.*|eos.*|potential)")
 _BOSON_FREQUENCY = re.compile(r"omega_?[12]?")
-_FASTEST_ORBIT = 0.3  # M omega; a boson star's frequency, over the boson's mass, lies between this and 1
 _OBJECT_COLUMN = re.compile(r"object.*|keywords|type|system")
 _MATTER_WORD = re.compile(r"\b(B?NS|NSNS|BHNS|NSBH|B?BS|ECO)\b|star|boson|proca", re.IGNORECASE)
 _SPIN_COLUMN = re.compile(r".*(spin|chi|tilt|theta).*|[as]_?\d.*")
 _SPIN_NAMES = ("chi{}{}", "chi_{}{}", "spin{}{}", "spin_{}{}", "s{}{}")
-_UNTILTED_SPIN = 2e-3
 
 
 def described(run: Run) -> dict[str, Any]:
@@ -29,9 +28,8 @@ def objects_of(run: Run) -> Literal["black holes", "matter", "unknown"]:
         return "matter"
     if "BH" in named:
         return "black holes"
-    bosons = any(
-        _BOSON_FREQUENCY.fullmatch(key) and _FASTEST_ORBIT < (number(run, key) or 0) <= 1 for key in values
-    )
+    omegas = [number(run, key) or 0 for key in values if _BOSON_FREQUENCY.fullmatch(key)]
+    bosons = any(limits.FASTEST_ORBIT < omega <= 1 for omega in omegas)
     if bosons or any(_MATTER_COLUMN.fullmatch(key) and values[key] for key in values):
         return "matter"
     return "black holes" if "remnant_spin" in values else "unknown"
@@ -54,13 +52,13 @@ def spin_vectors(run: Run) -> RealArray | None:
 def may_precess(run: Run) -> bool | None:
     """What the parameters say; None where they leave it open."""
     if (spins := spin_vectors(run)) is not None:
-        return bool(np.abs(spins[:, :2]).max() > _UNTILTED_SPIN)
+        return bool(np.abs(spins[:, :2]).max() > limits.ALIGNED_SPIN)
     hints = [name for name in run.parameters if _SPIN_COLUMN.fullmatch(name.lower()) and name[-1] != "z"]
     return None if hints or not run.parameters else False
 
 
 def spin_summary(run: Run) -> dict[str, float]:
-    """Mass ratio, and effective and precessing spin (WALDO's equations); empty where spins are not given."""
+    """Mass ratio, and effective and precessing spin (arXiv:2210.07299, II); empty without spins."""
     spins, ratio = spin_vectors(run), number(run, "mass_ratio")
     if spins is None or ratio is None or ratio <= 0:
         return {}

@@ -6,25 +6,21 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from wavesmith._util.arrays import BoolArray, IndexArray, RealArray
-
-_FEWEST_SHARING = 2
-_MOST_NEIGHBOURS = 8
-_MANY = 0.3  # of the peers
-_SCATTERED, _CLUSTERED = 0.3, 0.4
+from wavesmith.auditing import thresholds as limits
 
 
 @dataclass(frozen=True, eq=False)
 class Neighbourhood:
     """For each run, its nearest peers. Where no parameter varies, all are as near."""
 
-    nearest: IndexArray  # run, neighbour
+    nearest: IndexArray  # (run, neighbour)
     peers: BoolArray
 
     @classmethod
     def among(cls, points: RealArray, peers: BoolArray) -> "Neighbourhood":
         """`points` has a row of scaled parameters for each run."""
-        count = min(2 * points.shape[1] + 2, _MOST_NEIGHBOURS, int(peers.sum()) - 1)
-        if count < _FEWEST_SHARING or not points.shape[1]:
+        count = min(2 * points.shape[1] + 2, limits.MOST_NEIGHBOURS, int(peers.sum()) - 1)
+        if count < limits.FEWEST_SHARING or not points.shape[1]:
             return cls(np.empty((len(points), 0), int), peers)
         return cls(nearest_others(points, peers, count), peers)
 
@@ -32,26 +28,33 @@ class Neighbourhood:
         """How large a feature is in at least two of each run's neighbours; one could be faulty itself."""
         if not self.nearest.shape[1]:
             return np.zeros_like(sizes)
-        return np.sort(np.nan_to_num(sizes)[self.nearest], axis=1)[:, -_FEWEST_SHARING]
+        return np.sort(np.nan_to_num(sizes)[self.nearest], axis=1)[:, -limits.FEWEST_SHARING]
 
     def is_common(self, scores: RealArray) -> bool:
         """Whether several peers fail a check, and those that come near it are many or lie together."""
-        near = (scores > 0.5) & self.peers
-        if (scores[self.peers] >= 1).sum() <= _FEWEST_SHARING:
+        near = (scores > limits.NEAR_MISS) & self.peers
+        if (scores[self.peers] >= 1).sum() <= limits.FEWEST_SHARING:
             return False
-        return bool(near.sum() > _MANY * self.peers.sum() or self._togetherness(near) >= _CLUSTERED)
+        many = near.sum() > limits.COMMON_AMONG * self.peers.sum()
+        return bool(many or self._togetherness(near) >= limits.CLUSTERED_ABOVE)
 
     def scatters(self, carriers: BoolArray) -> bool:
         """Whether several carry it, and yet they lie together hardly more than chance would have them."""
-        return carriers.sum() >= _FEWEST_SHARING and self._togetherness(carriers) < _SCATTERED
+        several = carriers.sum() >= limits.FEWEST_SHARING
+        return several and self._togetherness(carriers) < limits.SCATTERED_BELOW
 
     def _togetherness(self, carriers: BoolArray) -> float:
-        """The share of carriers among the carriers' neighbours: 0 at chance, 1 at the most that could be."""
+        """How many of the carriers' neighbours are carriers: 0 at random, 1 at the most that could be."""
         if not self.nearest.shape[1]:
             return 0.0
         chance = (carriers.sum() - 1) / max(self.peers.sum() - 1, 1)
         most = min((carriers.sum() - 1) / self.nearest.shape[1], 1.0)
         return float((carriers[self.nearest[carriers]].mean() - chance) / max(most - chance, 1e-9))
+
+
+def in_unit_range(points: RealArray) -> RealArray:
+    """(run, parameter), with each parameter from 0 to 1, so that distances weigh them alike."""
+    return (points - points.min(axis=0)) / np.ptp(points, axis=0)
 
 
 def nearest_others(points: RealArray, usable: BoolArray, count: int) -> IndexArray:

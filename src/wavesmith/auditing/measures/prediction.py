@@ -1,4 +1,8 @@
-"""Predicting each run from its neighbours in parameter space, by local polynomials."""
+"""Predicting each run from its neighbours in parameter space, by local polynomials.
+
+With `X` the quadratic (among few runs, linear) terms of the neighbours' offsets from the run, least squares
+predicts `w . y` from their values `y`, where `w` is the constant's row of `(X' X)^-1 X'`.
+"""
 
 from dataclasses import dataclass
 from itertools import combinations_with_replacement
@@ -9,15 +13,15 @@ from wavesmith._util.arrays import BoolArray, IndexArray, RealArray
 from wavesmith.auditing.measures.neighbourhood import nearest_others
 
 _RIDGE = 1e-6
-_BATCH = 256
+_BATCH_TERMS = 2**22  # the terms grow as the fourth power of the number of parameters
 
 
 @dataclass(frozen=True, eq=False)
 class Stencils:
     """For each run: the runs that predict it, nearest first, and their weights. It is never among them."""
 
-    neighbours: IndexArray
-    weights: RealArray
+    neighbours: IndexArray  # (run, neighbour)
+    weights: RealArray  # (run, neighbour)
 
     def predict(self, values: RealArray) -> RealArray:
         return np.einsum("rn,rn...->r...", self.weights, values[self.neighbours])
@@ -38,7 +42,8 @@ def stencils(points: RealArray, usable: BoolArray) -> Stencils:
     quadratic_terms = (dimensions + 1) * (dimensions + 2) // 2
     count = min(others, 2 * quadratic_terms + dimensions)
     neighbours = nearest_others(points, usable, count)
-    batches = [slice(start, start + _BATCH) for start in range(0, len(points), _BATCH)]
+    size = 1 + _BATCH_TERMS // (count * quadratic_terms)
+    batches = [slice(start, start + size) for start in range(0, len(points), size)]
     curved = count >= 1.5 * quadratic_terms
     weights = [_weights(points[neighbours[rows]] - points[rows, None], curved) for rows in batches]
     return Stencils(neighbours, np.concatenate(weights))

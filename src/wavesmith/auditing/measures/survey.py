@@ -1,15 +1,19 @@
 """The runs of one audit, and what is usual among them."""
 
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith._util.robust import usual
+from wavesmith.auditing import thresholds as limits
+from wavesmith.auditing.findings import CheckResult
 from wavesmith.auditing.measures.binaries import coordinates
-from wavesmith.auditing.measures.neighbourhood import Neighbourhood
+from wavesmith.auditing.measures.neighbourhood import Neighbourhood, in_unit_range
 from wavesmith.auditing.measures.traces import Trace, trace_at
 from wavesmith.catalog.run import Run, bridged
 from wavesmith.waveform.landmarks.locating import find_landmarks
@@ -23,22 +27,36 @@ class Survey:
     traces: tuple[Trace, ...]
     peers: BoolArray
     judged: BoolArray
+    results: Mapping[str, CheckResult] = field(default_factory=dict)  # of the checks made so far
 
     def on_trial(self) -> Iterator[tuple[int, Trace]]:
         return ((int(index), self.traces[index]) for index in np.flatnonzero(self.judged))
 
-    def without(self, unusable: BoolArray) -> "Survey":
-        kept = np.flatnonzero(~unusable)
+    def without(self, unusable: ArrayLike) -> "Survey":
+        kept = np.flatnonzero(np.logical_not(unusable))
         return Survey(tuple(self.traces[index] for index in kept), self.peers[kept], self.judged[kept])
+
+    def by_remnant(self, check: Callable[["Survey"], CheckResult]) -> CheckResult:
+        """Runs that leave a star are no peers of those that collapse."""
+        stars = np.array([trace.rings_on for trace in self.traces])
+        parts = (self.without(stars), self.without(~stars))
+        return sum((check(part) for part in parts if part.judged.any()), CheckResult())
+
+    def scores_in(self, result: CheckResult) -> RealArray:
+        return np.array([result.scores.get(trace.name, 0.0) for trace in self.traces])
 
     def usual(self, measure: Callable[[Trace], float]) -> float:
         """The peers' upper quartile of a measure, which may be NaN for some. NaN where too few have it."""
         values = np.array([measure(self.traces[index]) for index in np.flatnonzero(self.peers)], float)
-        return float(usual(values, np.ones(len(values), bool)))
+        return float(usual(values))
+
+    def normal(self, sizes: RealArray) -> RealArray:
+        """For each run, the larger of the peers' upper quartile and of what its neighbours share."""
+        return np.maximum(usual(sizes, self.peers), self.neighbourhood.shared(sizes))
 
     @cached_property
     def points(self) -> RealArray:
-        """A row for each run, of the parameters that all have and that vary, each over its range."""
+        """(run, parameter): those that all runs have and that vary, each from 0 to 1."""
         each = [coordinates(trace.run) for trace in self.traces]
         names = [name for name in each[0] if all(name in values for values in each)]
         points = np.array([[values[name] for name in names] for values in each], float)
@@ -47,8 +65,8 @@ class Survey:
             column = names.index("mass_ratio")
             points[:, column] = np.log(np.maximum(points[:, column], 1e-9))
         points = points[:, np.isfinite(points).all(axis=0)]
-        points = points[:, np.ptp(points, axis=0) > 1e-3 * np.abs(points).max(axis=0)]
-        return (points - points.min(axis=0)) / np.ptp(points, axis=0)
+        varies = np.ptp(points, axis=0) > limits.CONSTANT_PARAMETER * np.abs(points).max(axis=0)
+        return in_unit_range(points[:, varies])
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:
@@ -56,11 +74,9 @@ class Survey:
 
     def noise_floor(self, mode: Mode) -> float:
         """Where the peers' ringdowns end, in absolute terms; 0 where they do not ring down."""
-        levels = [
-            trace.floor(mode)
-            for trace, peer in zip(self.traces, self.peers, strict=True)
-            if peer and mode in trace.modes and trace.times[-1] > 90 and trace.final_level < 0.03
-        ]
+        decayed = [each.times[-1] > 90 and each.final_level < limits.FLOOR_REACHED for each in self.traces]
+        peers = compress(self.traces, self.peers & decayed)
+        levels = [trace.floor(mode) for trace in peers if mode in trace.modes]
         return float(np.median(levels)) if levels else 0.0
 
     def leeway(self, trace: Trace) -> float:
@@ -71,18 +87,19 @@ class Survey:
         """
         if trace.orbits:
             return 1.0
-        faintness = 0.7 * self._range_of_peaks[1] / trace.peaks[trace.dominant]
-        return max(2.0 if self.has_fringes else 1.0, faintness**2)
+        faintness = limits.FAINT_RUN * self._range_of_peaks[1] / trace.height
+        return max(limits.FRINGE_LEEWAY if self.has_fringes else 1.0, faintness**2)
 
     @cached_property
     def has_fringes(self) -> bool:
         """Whether these are collisions whose loudness swings widely."""
         faint, loud = self._range_of_peaks
-        return bool(faint < 0.35 * loud and np.mean([trace.orbits for trace in self.traces]) < 0.5)
+        collisions = np.mean([trace.orbits for trace in self.traces]) < 0.5
+        return bool(collisions and faint < limits.FRINGE_CONTRAST * loud)
 
     @cached_property
     def _range_of_peaks(self) -> RealArray:
-        peaks = np.array([trace.peaks[trace.dominant] for trace in self.traces])[self.peers]
+        peaks = np.array([trace.height for trace in self.traces])[self.peers]
         return np.quantile(peaks, [0.15, 0.85]) if peaks.size else np.zeros(2)
 
     @cached_property
@@ -90,10 +107,12 @@ class Survey:
         return sorted({mode for _, trace in self.on_trial() for mode in trace.audible})
 
 
-def survey_of(judged: Sequence[Run], reference: Sequence[Run] | None = None) -> Survey:
+def survey_of(
+    judged: Sequence[Run], reference: Sequence[Run] | None = None, bridge: Callable[[Run], Run] = bridged
+) -> Survey:
     """The runs are one another's peers, unless a reference is given."""
     stored = [*judged, *(reference or ())]
-    runs = [bridged(run) for run in stored]
+    runs = [bridge(run) for run in stored]
     on_trial = np.arange(len(runs)) < len(judged)
     peers = on_trial if reference is None else ~on_trial
     marks = find_landmarks(runs)

@@ -8,19 +8,16 @@ from scipy.ndimage import uniform_filter1d
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.robust import rms
-from wavesmith.auditing.findings import Evidence, Finding
+from wavesmith.auditing import thresholds as limits
+from wavesmith.auditing.findings import Curve, Finding
 from wavesmith.auditing.measures.binaries import may_precess, objects_of
-from wavesmith.auditing.measures.stencils import interpolated
+from wavesmith.auditing.measures.lagrange import interpolated
 from wavesmith.catalog.run import Run, is_number
 from wavesmith.waveform.frames.coprecessing import Frame, coprecessing, find_frame, halves
 from wavesmith.waveform.landmarks.locating import Landmarks
 from wavesmith.waveform.landmarks.merger import crest_time, falling_part
 from wavesmith.waveform.modes import Mode, partner
 from wavesmith.waveform.resampling import even_grid
-
-_SILENT = 1e-12  # modes are r h / M or r M psi4, and so of order 0.1
-_MOST_SWING = 0.1  # of a plain inspiral's amplitude: an eccentricity of about 0.05
-_VANISHES_BELOW = 3e-4  # of the dominant mode's peak
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,8 +26,8 @@ class Trace:
 
     run: Run
     marks: Landmarks
-    times: RealArray
-    modes: dict[Mode, ComplexArray]
+    times: RealArray  # (time,)
+    modes: dict[Mode, ComplexArray]  # (time,) each: r h / M, or r M psi4
     stored: Run  # as it was read
 
     @property
@@ -40,6 +37,24 @@ class Trace:
     @property
     def dominant(self) -> Mode:
         return self.marks.dominant
+
+    @property
+    def height(self) -> float:
+        """The dominant mode's peak amplitude."""
+        return self.peaks[self.dominant]
+
+    @property
+    def extent(self) -> RealArray:
+        return self.times[[0, -1]]
+
+    @property
+    def fade(self) -> float:
+        return self.marks.fade - self.marks.peak
+
+    @property
+    def sample_times(self) -> RealArray:
+        """Of the run's own samples, in M from the peak."""
+        return self.run.times - self.marks.peak
 
     @cached_property
     def peaks(self) -> dict[Mode, float]:
@@ -51,12 +66,7 @@ class Trace:
     @cached_property
     def audible(self) -> list[Mode]:
         """The pairs that neither vanish by symmetry nor drown in their own noise."""
-        least = _VANISHES_BELOW * self.peaks[self.dominant]
-        return [
-            mode
-            for mode, peak in self.peaks.items()
-            if mode == self.dominant or (peak > least and peak > 6 * self._background(mode))
-        ]
+        return [mode for mode in self.peaks if mode == self.dominant or self._is_heard(mode)]
 
     @cached_property
     def frame(self) -> Frame | None:
@@ -75,9 +85,10 @@ class Trace:
         """A mode as it is stored. In `modes`, an m = 0 strain is replaced by its rate of change."""
         if (mode[1] and not self.marks.by_news) or self.run.quantity != "strain":
             return self.modes[mode]
-        return interpolated(
-            self.run.times, self.run.modes[mode].astype(np.complex64), self.times + self.marks.peak
-        )
+        return interpolated(self.sample_times, self.run.modes[mode].astype(np.complex64), self.times)
+
+    def largest_tilt(self, start: float, end: float) -> float:
+        return float(np.abs(self.frame.tilt[self.span(start, end)]).max(initial=0.0)) if self.frame else 0.0
 
     def level(self, mode: Mode, start: float, end: float) -> float:
         """The root mean square of a pair in a span of time; NaN where the run has none of it."""
@@ -94,13 +105,13 @@ class Trace:
 
     @property
     def final_level(self) -> float:
-        """Where the dominant mode ends, as a share of its peak."""
-        return self.level(self.dominant, self.times[-1] - 8, np.inf) / self.peaks[self.dominant]
+        """Where the dominant mode ends, as a fraction of its peak."""
+        return self.level(self.dominant, self.times[-1] - 8, np.inf) / self.height
 
     @property
     def rings_on(self) -> bool:
         """Whether the remnant stays loud as a star does, and is not known to be a black hole."""
-        loud = self.level(self.dominant, 50, 80) > 0.2 * self.peaks[self.dominant]
+        loud = self.level(self.dominant, 50, 80) > limits.RINGS_ON_ABOVE * self.height
         return loud and objects_of(self.run) != "black holes"
 
     def symmetric(self, mode: Mode, span: slice) -> ComplexArray:
@@ -119,13 +130,15 @@ class Trace:
     def is_plain_inspiral(self) -> bool:
         """Whether the amplitude grows steadily up to the merger, or only precession may keep it from that."""
         if self.precesses or not self.marks.inspirals:
-            return self.precesses and self.level(self.dominant, -150, -80) > 0.01 * self.peaks[self.dominant]
+            heard = self.level(self.dominant, -150, -80) > limits.INSPIRAL_HEARD_ABOVE * self.height
+            return self.precesses and heard
         rising = uniform_filter1d(self.amplitude(self.dominant, self.span(-np.inf, -20)), 15, mode="nearest")
-        return bool(np.quantile(rising / np.maximum.accumulate(rising + 1e-30), 0.1) > 1 - _MOST_SWING)
+        lowest = np.quantile(rising / np.maximum.accumulate(rising + 1e-30), 0.1)
+        return bool(lowest > 1 - limits.PLAIN_INSPIRAL_SWING)
 
     @cached_property
     def asymmetries(self) -> dict[Mode, float]:
-        """For each audible mode that is stored with its partner: the share that breaks mirror symmetry."""
+        """For each audible mode that is stored with its partner: the fraction that breaks mirror symmetry."""
         span = self.span(-np.inf, 50)
         paired = [mode for mode in self.audible if mode[1] > 0 and partner(mode) in self.modes]
         return {
@@ -138,15 +151,16 @@ class Trace:
         """Whether the orbit is known to keep to the x-y plane: an (l,l-1) pair would show any tilt."""
         if self.frame is not None:
             return False
-        witnesses = [share for mode, share in self.asymmetries.items() if mode[1] == mode[0] - 1]
+        witnesses = [fraction for mode, fraction in self.asymmetries.items() if mode[1] == mode[0] - 1]
         precesses = may_precess(self.run)
-        falls_in = self.level(self.dominant, -150, -80) < 0.01 * self.peaks[self.dominant]
-        return precesses is False or min(witnesses, default=1.0) < 0.02 or (precesses is None and falls_in)
+        falls_in = self.level(self.dominant, -150, -80) < limits.INSPIRAL_HEARD_ABOVE * self.height
+        mirrored = min(witnesses, default=1.0) < limits.PRECESSING_ASYMMETRY
+        return precesses is False or mirrored or (precesses is None and falls_in)
 
     @cached_property
     def precesses(self) -> bool:
         """Whether its modes or its spins show a tilt. Where neither can tell, it is not aligned either."""
-        is_lopsided = max(self.asymmetries.values(), default=0.0) > 0.02
+        is_lopsided = max(self.asymmetries.values(), default=0.0) > limits.PRECESSING_ASYMMETRY
         return not self.is_aligned and bool(self.frame or is_lopsided or may_precess(self.run))
 
     @property
@@ -165,29 +179,32 @@ class Trace:
         span_m: tuple[float, float] | RealArray,
         score: float,
         message: str,
-        evidence: Evidence | None = None,
+        curve: Curve | None = None,
     ) -> Finding:
-        """With no evidence of its own, a finding shows the mode's amplitude."""
-        if evidence is None and score >= 1:
-            evidence = Evidence(self.times, self.amplitude(mode or self.dominant))
+        """With no curve of its own, a finding shows the mode's amplitude."""
+        if curve is None and score >= 1:
+            curve = Curve(self.times, self.amplitude(mode or self.dominant))
         start, end = map(float, span_m)
-        return Finding(self.name, mode, kind, start, end, float(score), message, evidence)
+        return Finding(self.name, mode, kind, start, end, float(score), message, curve)
 
-    def hiss(self, mode: Mode) -> float:
+    def noise_level(self, mode: Mode) -> float:
         """The numerical noise: what a smooth wave cannot explain, or the quietest stretch if that is less."""
         series = self.modes[mode]
         quietest = np.sqrt(uniform_filter1d(np.abs(series) ** 2, 30).clip(0).min())
         return float(min(quietest, np.median(np.abs(np.diff(series, 6))) / 3))
 
-    def _background(self, mode: Mode) -> float:
-        """The level long after the merger, or long before it if that is lower."""
-        return float(np.nan_to_num([self.level(mode, 70, 110), self.level(mode, -np.inf, -70)]).min())
+    def _is_heard(self, mode: Mode) -> bool:
+        """The background is the level long after the merger, or long before it if that is lower."""
+        background = np.nan_to_num([self.level(mode, 70, 110), self.level(mode, -np.inf, -70)]).min()
+        least = max(limits.VANISHES_BELOW * self.height, limits.AUDIBLE_OVER_NOISE * background)
+        return bool(self.peaks[mode] > least)
 
 
 def is_traceable(run: Run) -> bool:
     """Whether there is enough of a signal to look for a merger in."""
-    long_enough = len(run.times) >= 30 and run.times[-1] - run.times[0] >= 40
-    return long_enough and any((is_number(h) & (np.abs(h) > _SILENT)).any() for h in run.modes.values())
+    if len(run.times) < limits.FEWEST_SAMPLES or run.times[-1] - run.times[0] < limits.SHORTEST_RUN_M:
+        return False
+    return any((is_number(h) & (np.abs(h) > limits.SILENT_BELOW)).any() for h in run.modes.values())
 
 
 def trace_at(run: Run, marks: Landmarks, stored: Run) -> Trace:
@@ -204,22 +221,13 @@ def trace_at(run: Run, marks: Landmarks, stored: Run) -> Trace:
 def _recentred(trace: Trace) -> Trace:
     """A large tilt moves power into modes that are not stored, and so the peak of those that are."""
     span, frame = trace.span(-40, 25), trace.frame
-    if (
-        frame is None
-        or trace.dominant != (2, 2)
-        or len(trace.times[span]) < 60
-        or not frame.trusted[span].all()
-    ):
+    times = trace.times[span]
+    if not (frame and trace.dominant == (2, 2) and len(times) >= 60 and frame.trusted[span].all()):
         return trace
-    stored = np.hypot(
-        trace.amplitude((2, 2), span), trace.amplitude((2, 1), span) if (2, 1) in trace.modes else 0
-    )
+    stored = np.linalg.norm([trace.amplitude((2, m), span) for m in (2, 1) if (2, m) in trace.modes], axis=0)
     whole = np.abs(coprecessing(2, halves(trace.modes, (2, 2), span)[0], frame.tilt[span]))
-    shift = round(
-        crest_time(trace.times[span], whole, 0.0, 40) - crest_time(trace.times[span], stored, 0.0, 40)
-    )
-    if not 0 < abs(shift) <= 20:
+    shift = round(crest_time(times, whole, 0.0, 40) - crest_time(times, stored, 0.0, 40))
+    if not 0 < abs(shift) <= limits.LARGEST_RECENTRING_M:
         return trace
-    return replace(
-        trace, marks=replace(trace.marks, peak=trace.marks.peak + shift), times=trace.times - shift
-    )
+    marks = replace(trace.marks, peak=trace.marks.peak + shift)
+    return replace(trace, marks=marks, times=trace.times - shift)

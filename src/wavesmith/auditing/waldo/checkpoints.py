@@ -11,6 +11,7 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.storage import atomic_write
 
 _MARK = "wavesmith waldo checkpoint 1"
+_UNREADABLE = (OSError, EOFError, RuntimeError, LookupError, TypeError, ValueError, pickle.UnpicklingError)
 
 
 @dataclass(frozen=True)
@@ -34,15 +35,7 @@ class Checkpoint:
             return {}
         try:
             return dict(torch.load(self.path, map_location="cpu", weights_only=True)[_MARK])
-        except (
-            OSError,
-            EOFError,
-            RuntimeError,
-            LookupError,
-            TypeError,
-            ValueError,
-            pickle.UnpicklingError,
-        ) as error:
+        except _UNREADABLE as error:
             raise InputError(
                 f"{self.path}: exists, and is not a checkpoint that wavesmith can read. "
                 "Remove it, or choose another path."

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
-from wavesmith.auditing.measures.stencils import interpolated
+from wavesmith.auditing.measures.lagrange import interpolated
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
 from wavesmith.waveform.mismatches import mismatch
@@ -24,8 +24,8 @@ _ROWS_PER_BATCH = 256
 class Dataset:
     """One row for each mode of each run."""
 
-    times: RealArray
-    waveforms: ComplexArray
+    times: RealArray  # (sample,), in M from the peak
+    waveforms: ComplexArray  # (row, sample), over `scale`
     runs: IndexArray  # into the survey's traces
     modes: list[Mode]
     audible: BoolArray  # false for a mode that symmetry makes vanish
@@ -42,7 +42,7 @@ class Dataset:
 
 
 def warped_grid(start: float, end: float) -> RealArray:
-    """Times whose steps shrink towards the merger."""
+    """`tanh(a (u - start + b))` of an even `u`, rescaled to its ends: the steps shrink towards the merger."""
     warped = np.tanh(_RATE * (np.linspace(0.0, end - start, SAMPLES) + _OFFSET_M))
     return start + (end - start) * (warped - warped[0]) / (warped[-1] - warped[0])
 
@@ -66,14 +66,11 @@ def dataset_of(survey: Survey) -> Dataset:
 
 def _modes_of(trace: Trace) -> list[Mode]:
     """The paper's six where they are stored. A collision adds its m = 0 modes."""
-    return [
-        mode
-        for mode in trace.peaks
-        if mode in (*PAPER_MODES, trace.dominant) or (mode[1] == 0 and not trace.orbits)
-    ]
+    wanted = (*PAPER_MODES, trace.dominant)
+    return [mode for mode in trace.peaks if mode in wanted or (mode[1] == 0 and not trace.orbits)]
 
 
 def _on_grid(trace: Trace, times: RealArray) -> ComplexArray:
-    own = trace.run.times - trace.marks.peak
+    own = trace.sample_times
     rows = np.array([trace.run.modes[mode] for mode in _modes_of(trace)], np.complex64)
     return interpolated(own, rows, np.clip(times, own[0], own[-1])) * ((times >= own[0]) & (times <= own[-1]))

@@ -11,11 +11,11 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.extras import require
 from wavesmith._util.progress import announce
 from wavesmith._util.robust import stretch_around
-from wavesmith.auditing.findings import Evidence, Finding, Findings, Histogram
+from wavesmith.auditing.findings import Curve, Finding, Findings, Histogram
 from wavesmith.auditing.measures.survey import Survey, survey_of
 from wavesmith.auditing.measures.traces import is_traceable
+from wavesmith.auditing.waldo.configuration import Configuration
 from wavesmith.auditing.waldo.dataset import Dataset, dataset_of
-from wavesmith.auditing.waldo.settings import Settings
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.waveform.modes import label, power
 
@@ -28,7 +28,7 @@ _NOISE_WAVEFORMS = 100
 
 
 @dataclass(frozen=True, eq=False)
-class _Verdict:
+class _Tested:
     """One value for each row of the data set."""
 
     reproductions: ComplexArray
@@ -41,7 +41,7 @@ class _Verdict:
 
 
 def audit_as_published(
-    catalog: Catalog, reference: Catalog | None, searched: set[str], settings: Settings
+    catalog: Catalog, reference: Catalog | None, searched: set[str], settings: Configuration
 ) -> Findings:
     require("torch", "neural", "The waldo method")
     from wavesmith.auditing.waldo.training import PAPER_EPOCHS
@@ -52,11 +52,9 @@ def audit_as_published(
     normal = on_trial if reference is None else survey.peers[data.runs] & data.audible
     teachers = np.flatnonzero(survey.peers[data.runs])
     trained, details = _trained(data, teachers, settings, "all runs")
-    verdict = _verdict(data, trained, on_trial, normal, settings.quantile)
+    tested = _tested(data, trained, on_trial, normal, settings.quantile)
     if settings.retrain:
-        suspects = np.unique(
-            data.runs[(verdict.flagged & on_trial) if reference is None else verdict.flagged]
-        )
+        suspects = np.unique(data.runs[(tested.flagged & on_trial) if reference is None else tested.flagged])
         if len(kept := teachers[~np.isin(data.runs[teachers], suspects)]) == 0:
             raise InputError(
                 f"{catalog.title}: every run is flagged, so none is left to retrain on. Drop --retrain."
@@ -65,19 +63,19 @@ def audit_as_published(
         details["retrained_without"] = [
             survey.traces[index].name for index in suspects if survey.peers[index]
         ]
-        verdict = _verdict(data, trained, on_trial, normal, settings.quantile)
+        tested = _tested(data, trained, on_trial, normal, settings.quantile)
     if settings.noise_test:
-        details["noise_test"] = _noise_test(data, trained, verdict, settings.seed)
+        details["noise_test"] = _noise_test(data, trained, tested, settings.seed)
 
-    findings = [_finding(survey, data, verdict, row) for row in np.flatnonzero(verdict.flagged & on_trial)]
+    findings = [_finding(survey, data, tested, row) for row in np.flatnonzero(tested.flagged & on_trial)]
     histograms = {}
     for mode in sorted(set(data.modes)):
         rows = np.flatnonzero(
-            on_trial & np.isfinite(verdict.thresholds) & [each == mode for each in data.modes]
+            on_trial & np.isfinite(tested.thresholds) & [each == mode for each in data.modes]
         )
         if rows.size:
-            scores = {survey.traces[data.runs[row]].name: float(verdict.mismatches[row]) for row in rows}
-            histograms[f"mismatch of {label(mode)}"] = Histogram(scores, float(verdict.thresholds[rows[0]]))
+            scores = {survey.traces[data.runs[row]].name: float(tested.mismatches[row]) for row in rows}
+            histograms[f"mismatch of {label(mode)}"] = Histogram(scores, float(tested.thresholds[rows[0]]))
     notes = [
         f"The top {1 - settings.quantile:.2%} of each mode is flagged, whether or not anything is wrong."
     ] * (reference is None)
@@ -98,11 +96,11 @@ def _survey(catalog: Catalog, reference: Catalog | None) -> Survey:
             f"{catalog.title}: the waldo method needs runs with a signal, all in strain or all in psi4. "
             "Use the default method, which takes any."
         )
-    return survey_of(*usable)
+    return survey_of(usable[0], usable[1] if reference else None)
 
 
 def _trained(
-    data: Dataset, rows: IndexArray, settings: Settings, stage: str
+    data: Dataset, rows: IndexArray, settings: Configuration, stage: str
 ) -> tuple["Trained", dict[str, Any]]:
     """The network, and a record of its training."""
     from wavesmith.auditing.waldo.training import train
@@ -129,9 +127,9 @@ def _trained(
     }
 
 
-def _verdict(
+def _tested(
     data: Dataset, trained: "Trained", on_trial: BoolArray, normal: BoolArray, quantile: float
-) -> _Verdict:
+) -> _Tested:
     announce("Reproducing every waveform")
     reproductions = trained.reproduce(data.waveforms)
     mismatches = data.mismatches(data.waveforms, reproductions)
@@ -140,34 +138,32 @@ def _verdict(
         rows = np.array([each == mode for each in data.modes])
         if (rows & normal).any():
             thresholds[rows & (on_trial | normal)] = np.quantile(mismatches[rows & normal], quantile)
-    return _Verdict(reproductions, mismatches, thresholds)
+    return _Tested(reproductions, mismatches, thresholds)
 
 
-def _noise_test(data: Dataset, trained: "Trained", verdict: _Verdict, seed: int) -> list[dict[str, float]]:
-    """The share of unflagged waveforms that white noise gets flagged, at each ratio of signal to noise."""
+def _noise_test(data: Dataset, trained: "Trained", tested: _Tested, seed: int) -> list[dict[str, float]]:
+    """The fraction of unflagged waveforms that white noise gets flagged, at each ratio of signal to noise."""
     announce("Testing with added noise")
     random = np.random.default_rng(seed)
-    rows = random.permutation(np.flatnonzero(verdict.mismatches <= verdict.thresholds))[:_NOISE_WAVEFORMS]
-    clean, shares = data.waveforms[rows], []
+    rows = random.permutation(np.flatnonzero(tested.mismatches <= tested.thresholds))[:_NOISE_WAVEFORMS]
+    clean, fractions = data.waveforms[rows], []
     for snr in _NOISE_SNRS if rows.size else ():
         noise = random.standard_normal(clean.shape) + 1j * random.standard_normal(clean.shape)
         noisy = clean + noise * np.sqrt(power(clean) / power(noise))[:, None] / snr
-        flagged = data.mismatches(noisy, trained.reproduce(noisy)) > verdict.thresholds[rows]
-        shares.append({"snr": snr, "share_flagged": float(flagged.mean())})
-    return shares
+        flagged = data.mismatches(noisy, trained.reproduce(noisy)) > tested.thresholds[rows]
+        fractions.append({"snr": snr, "share_flagged": float(flagged.mean())})
+    return fractions
 
 
-def _finding(survey: Survey, data: Dataset, verdict: _Verdict, row: int) -> Finding:
-    waveform, reproduction = data.scale * data.waveforms[row], data.scale * verdict.reproductions[row]
+def _finding(survey: Survey, data: Dataset, tested: _Tested, row: int) -> Finding:
+    waveform, reproduction = data.scale * data.waveforms[row], data.scale * tested.reproductions[row]
     residual = uniform_filter1d(np.abs(waveform - reproduction), 15)
     worst = data.times[stretch_around(residual >= 0.5 * residual.max(), int(residual.argmax()))]
-    mode, mismatch, threshold = data.modes[row], verdict.mismatches[row], verdict.thresholds[row]
+    mode, mismatch, threshold = data.modes[row], tested.mismatches[row], tested.thresholds[row]
     message = (
         f"The U-Net reproduces {label(mode)} with a mismatch of {mismatch:.2g}, above the threshold of "
         f"{threshold:.2g}, and worst from {worst[0]:.0f} to {worst[-1]:.0f} M."
     )
-    evidence = Evidence(data.times, waveform.real, reproduction.real, "real part")
+    curve = Curve(data.times, waveform.real, reproduction.real, "real part")
     score = mismatch / max(threshold, 1e-16)
-    return survey.traces[data.runs[row]].finding(
-        mode, "high-mismatch", worst[[0, -1]], score, message, evidence
-    )
+    return survey.traces[data.runs[row]].finding(mode, "high-mismatch", worst[[0, -1]], score, message, curve)

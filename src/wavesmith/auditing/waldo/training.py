@@ -12,7 +12,7 @@ from wavesmith._util.arrays import ComplexArray
 from wavesmith._util.neural import seeded, training_device
 from wavesmith._util.progress import announce
 from wavesmith.auditing.waldo.checkpoints import Checkpoint
-from wavesmith.auditing.waldo.settings import Settings
+from wavesmith.auditing.waldo.configuration import Configuration
 from wavesmith.auditing.waldo.unet import UNet
 
 PAPER_EPOCHS = 500
@@ -46,7 +46,7 @@ def default_epochs(waveforms: int) -> int:
     return int(np.clip(_WAVEFORMS_WITHOUT_GPU // waveforms, 1, PAPER_EPOCHS))
 
 
-def train(waveforms: ComplexArray, settings: Settings, stage: str) -> Trained:
+def train(waveforms: ComplexArray, settings: Configuration, stage: str) -> Trained:
     """Training that resumes from a checkpoint gives the network that unbroken training would."""
     epochs, device = settings.epochs or default_epochs(len(waveforms)), training_device()
     checkpoint = Checkpoint(settings.checkpoint)
@@ -66,12 +66,8 @@ def train(waveforms: ComplexArray, settings: Settings, stage: str) -> Trained:
             order = torch.from_numpy(np.random.default_rng([settings.seed, epoch]).permutation(len(examples)))
             losses.append(_one_epoch(network, optimiser, examples[order].split(settings.batch_size)))
             if epoch == epochs - 1 or time.monotonic() - saved_at > _SAVE_EVERY_S:
-                state = {
-                    "network": network.state_dict(),
-                    "optimiser": optimiser.state_dict(),
-                    "losses": losses,
-                }
-                checkpoint.save(stage, fingerprint, state)
+                state = {"network": network.state_dict(), "optimiser": optimiser.state_dict()}
+                checkpoint.save(stage, fingerprint, state | {"losses": losses})
                 saved_at = time.monotonic()
     return Trained(network.eval(), losses)
 

@@ -29,7 +29,7 @@ _BRIEF_SAMPLES = 3
 
 @dataclass(frozen=True, eq=False)
 class Frame:
-    tilt: ComplexArray  # the smoothest of those that agree
+    tilt: ComplexArray  # (time,): R, the smoothest of those that agree
     witnesses: dict[int, list[ComplexArray]]  # for each l, the tilts that were measured without it
     trusted: BoolArray  # at each time
 
@@ -84,7 +84,10 @@ def _trusted(tilt: ComplexArray, others: list[ComplexArray]) -> BoolArray:
 
 
 def coprecessing(ell: int, top: ComplexArray, tilt: ComplexArray) -> ComplexArray:
-    """The (l,l) mode in the frame that follows the orbital plane with the least rotation."""
+    """The (l,l) mode in the frame that follows the orbital plane with the least rotation.
+
+    That is `d gamma / dt = -cos(beta) d alpha / dt` (Boyle, Owen and Pfeiffer, arXiv:1110.2965).
+    """
     stretch = 1 + np.abs(tilt) ** 2
     turn_rad = np.cumsum((tilt.conj() * np.gradient(tilt)).imag / stretch)
     return _seen_from_z(ell, top, tilt) * stretch**ell * np.exp(2j * ell * turn_rad)

@@ -1,4 +1,9 @@
-"""Solving for the tilt of the orbital plane. `frame` gives the equations."""
+"""Solving for the tilt `R = tan(beta / 2) exp(-i alpha)` of the orbital plane, at each time.
+
+Taking `X` out of the two equations in `coprecessing` leaves, with `top` and `below` their left sides,
+
+    R top - below - (-1)^l conj(R)^(2l-1) (conj(top) + R conj(below)) = 0
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -18,7 +23,7 @@ class Equation:
     """What one l says about the tilt at each time."""
 
     ell: int
-    top: ComplexArray
+    top: ComplexArray  # (time,), with |top|^2 + |below|^2 = 1
     below: ComplexArray
 
     @classmethod

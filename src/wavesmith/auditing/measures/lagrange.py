@@ -1,4 +1,7 @@
-"""Local polynomial interpolation. Unlike a spline's, its errors stay beside their cause."""
+"""Lagrange's interpolation through six samples: `h(t) = sum_j h_j prod_(k != j) (t - t_k) / (t_j - t_k)`.
+
+Unlike a spline's, its errors stay beside their cause.
+"""
 
 import numpy as np
 

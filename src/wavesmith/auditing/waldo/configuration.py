@@ -7,7 +7,7 @@ from wavesmith._util.errors import InputError
 
 
 @dataclass(frozen=True)
-class Settings:
+class Configuration:
     quantile: float = 0.99  # of each mode's mismatches, above which a waveform is flagged
     epochs: int | None = None  # by default the authors' 500 on a GPU, and far fewer without one
     batch_size: int = 1

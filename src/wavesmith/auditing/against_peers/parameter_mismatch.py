@@ -10,34 +10,36 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from wavesmith._util.arrays import BoolArray, RealArray
-from wavesmith.auditing.findings import Evidence, Finding, Outcome
+from wavesmith.auditing import thresholds as limits
+from wavesmith.auditing.findings import CheckResult, Curve, Finding
+from wavesmith.auditing.measures.amplitude_phase import has_trusted_frame, untilted
 from wavesmith.auditing.measures.prediction import fewest_runs, stencils
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
-from wavesmith.auditing.measures.views import is_untangled, untilted
 from wavesmith.waveform.frames.coprecessing import halves
 from wavesmith.waveform.modes import Mode, label
 
 _TIMES_M = np.arange(-60.0, 31.0, 3.0)  # from the centre of the run's power
-_LEAST = {"amplitude": 0.05, "frequency": 0.03, "real part": 0.2}
-_ABOVE_NEIGHBOURS = 5.0
-_MOST_SUSPECTS = 0.15  # of the peers
 
 
 @dataclass(frozen=True, eq=False)
 class Misses:
     """How far each run lies from its prediction in one feature, and how far it may."""
 
-    expected: RealArray
-    sizes: RealArray
+    expected: RealArray  # (run, time)
+    sizes: RealArray  # (run,), relative
     scores: RealArray
     at_edge: BoolArray
 
 
-def check_parameters(survey: Survey) -> Outcome:
+def check_parameters(survey: Survey) -> CheckResult:
+    return survey.by_remnant(_among_peers)
+
+
+def _among_peers(survey: Survey) -> CheckResult:
     points = survey.points
     if not points.shape[1]:
-        return Outcome([], {})
+        return CheckResult()
     features = [dict(_features(trace)) for trace in survey.traces]
     candidates = []
     for mode, name in sorted({key for index, _ in survey.on_trial() for key in features[index]}):
@@ -45,27 +47,26 @@ def check_parameters(survey: Survey) -> Outcome:
         if survey.peers[rows].sum() < fewest_runs(points.shape[1]):
             continue
         values = np.array([features[row][mode, name] for row in rows])
-        misses = _misses(points[rows], values, survey.peers[rows], _LEAST[name])
+        misses = _misses(points[rows], values, survey.peers[rows], limits.LEAST_MISS[name])
         if survey.has_fringes:
-            misses = replace(misses, scores=misses.scores / 2)
+            misses = replace(misses, scores=misses.scores / limits.FRINGE_LEEWAY)
         for position in np.flatnonzero(survey.judged[rows]):
             trace = survey.traces[rows[position]]
             candidates.append(_finding(trace, mode, name, values[position], misses, position))
-    return Outcome.of(candidates)
+    return CheckResult.of(candidates)
 
 
 def _features(trace: Trace) -> Iterator[tuple[tuple[Mode, str], RealArray]]:
     span = trace.span(-90, 50)
     times = trace.times[span]
-    if times[0] > -60 or times[-1] < 45 or not is_untangled(trace, trace.span(-90, 30)):
+    if times[0] > -60 or times[-1] < 45 or not has_trusted_frame(trace, trace.span(-90, 30)):
         return
     if trace.frame is None and not trace.is_aligned:
         return
     dominant = untilted(trace, trace.dominant, span)
     # Unlike a crest, this centre moves smoothly where two bursts trade places.
-    wanted = _TIMES_M + (
-        0.0 if trace.orbits else np.average(times, weights=np.abs(dominant) ** 4 * (times > -45))
-    )
+    centre = 0.0 if trace.orbits else np.average(times, weights=np.abs(dominant) ** 4 * (times > -45))
+    wanted = _TIMES_M + centre
     turn = dominant[1:] * dominant[:-1].conj()
     bells = np.exp(-0.5 * ((times[1:] - wanted[:, None]) / 8) ** 2)
     if trace.orbits:
@@ -82,9 +83,8 @@ def _misses(points: RealArray, values: RealArray, peers: BoolArray, least: float
     # A mode may pass through a null, so a miss is measured against the catalog's typical size too.
     scale = np.maximum(sizes, np.median(sizes[peers]))
     trusted = peers.copy()
-    spare = min(
-        max(1, int(_MOST_SUSPECTS * peers.sum())), int(peers.sum()) - fewest_runs(points.shape[1]) + 1
-    )
+    spare = max(1, int(limits.MOST_SUSPECTS * peers.sum()))
+    spare = min(spare, int(peers.sum()) - fewest_runs(points.shape[1]) + 1)
     for _ in range(5):
         fit = stencils(points, trusted)
         expected = fit.predict(values)
@@ -98,10 +98,11 @@ def _misses(points: RealArray, values: RealArray, peers: BoolArray, least: float
         trusted[suspects], spare = False, spare - len(suspects)
     around = errors[fit.neighbours]
     normal = np.maximum(np.quantile(around, 0.8, axis=1), around[:, : 2 * points.shape[1]].mean(axis=1))
-    normal = np.maximum(normal, 0.7 * np.quantile(errors[trusted], 0.95, method="lower"))
+    normal = np.maximum(normal, limits.MISS_FLOOR * np.quantile(errors[trusted], 0.95, method="lower"))
     beside = points[fit.neighbours] - points[:, None]
     at_edge = ((beside.max(axis=1) <= 0) | (beside.min(axis=1) >= 0)).any(axis=1)
-    allowed = (least + _ABOVE_NEIGHBOURS * normal) * fit.amplification * np.where(at_edge, 1.5, 1.0)
+    allowed = (least + limits.MISS_OVER_NEIGHBOURS * normal) * fit.amplification
+    allowed[at_edge] *= limits.MISS_AT_EDGE
     return Misses(expected, missed, missed / allowed, at_edge)
 
 
@@ -111,9 +112,9 @@ def _finding(trace: Trace, mode: Mode, name: str, observed: RealArray, misses: M
         "predict: the parameters or the scale may be wrong"
     )
     message += ", or the edge of the range may just be hard to predict." if misses.at_edge[row] else "."
-    evidence = Evidence(_TIMES_M, observed, misses.expected[row], name)
-    span = (trace.times[0], trace.times[-1])
+    curve = Curve(_TIMES_M, observed, misses.expected[row], name)
+    span = trace.extent
     # The directions of the spins, which the prediction leaves out, matter too where they are tilted.
-    score = misses.scores[row] * (1.0 if trace.is_aligned else 0.6)
-    finding = trace.finding(mode, "parameter-mismatch", span, score, message, evidence)
+    score = misses.scores[row] * (1.0 if trace.is_aligned else limits.MISS_WEIGHT_TILTED)
+    finding = trace.finding(mode, "parameter-mismatch", span, score, message, curve)
     return replace(finding, decisive=not misses.at_edge[row])
