@@ -112,6 +112,30 @@ def test_a_mixture_too_rough_to_mend_is_refused_until_it_is_declared():
     assert signs_in(declared, members) == [1] * 30
 
 
+def test_phases_that_drift_do_not_part_a_family():
+    members = family("drifting", 0, 16)
+    assert signs_in(catalog_of(members, [1] * 11 + [-1] * 5), members) == [1] * 16
+
+
+def test_a_sparse_family_is_not_smoothed_by_chance():
+    members = family("through zero", 147)
+    assert signs_in(catalog_of(members, [1] * 10), members) == [1] * 10
+
+
+def test_a_mixture_that_cannot_be_told_is_in_the_models_caveats():
+    members = family("fringes", 3000)
+    mixed = catalog_of(members, [(-1) ** (point["x"] > 0.5) for *_, point in members])
+    assert any("`overall_sign` column" in each for each in ws.build(mixed, keep=mixed.names).caveats)
+    assert not catalog_of(members, [1] * len(members)).remarks
+
+
+@pytest.mark.parametrize("kind", ["head-on", "eccentric"])
+def test_with_2_2_alone_a_rotation_absorbs_the_sign(kind):
+    members = [(times, {(2, 2): modes[2, 2]}, point) for times, modes, point in family(kind, 0, 16)]
+    mixed, clean = (ws.build(catalog_of(members, [1, sign] * 8)).modes(x=0.45)[2, 2] for sign in (-1, 1))
+    assert np.linalg.norm(mixed * np.sign(np.vdot(mixed, clean)) - clean) < 2e-3 * np.linalg.norm(clean)
+
+
 def test_a_burst_keeps_its_sign():
     run = ws.Run.from_arrays("a", TIMES, {(2, 2): strain(), (4, 4): 0.2 * strain(m=4)}, "strain")
     assert (run.sign, run.sign_source) == (1, "stored")

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.conventions.smoothest_signs import smoothest_signs
 from wavesmith.catalog.quantities import varies
@@ -23,10 +23,12 @@ _MOST_MODES = 3
 _AUDIBLE = 1e-5  # of the dominant mode's power
 
 
-def agreeing_signs(runs: Sequence[Run], known: Sequence[tuple[int, SignSource]]) -> list[int]:
-    """The factor for each run's stored modes. `known` holds each one's own, or 0, and its source."""
+def agreeing_signs(
+    runs: Sequence[Run], known: Sequence[tuple[int, SignSource]]
+) -> tuple[IndexArray, BoolArray]:
+    """The factor for each run's stored modes, and if it is in doubt. `known` holds its own, or 0, and why."""
     own = np.array([sign for sign, _ in known])
-    as_known = np.where(own, own, 1).tolist()
+    as_known = np.where(own, own, 1), np.zeros(len(own), bool)
     if len(runs) < 2 or own.all() or len({(run.quantity, run.units) for run in runs}) > 1:
         return as_known
     sources = {source for _, source in known}
@@ -44,7 +46,7 @@ def agreeing_signs(runs: Sequence[Run], known: Sequence[tuple[int, SignSource]])
             "the runs lie too far apart to tell which. Give each 1 or -1 in an `overall_sign` column of "
             "catalog.csv, or keyword in Python: its modes are multiplied by that."
         )
-    return signs.tolist()
+    return signs
 
 
 def _unit_points(runs: Sequence[Run]) -> RealArray:

@@ -21,6 +21,12 @@ _NEGATED_BECAUSE: dict[SignSource, str] = {
     "marked": "The modes were multiplied by -1, since the file is marked with SXS's newer sign of strain.",
     "neighbours": f"The modes were multiplied by -1, to agree with the neighbouring runs. {_UNDO}",
 }
+_IN_DOUBT = (
+    "The overall sign could not be checked: some runs are near the negative of others, and the waveform "
+    "changes too quickly here to tell whether that is physics. If two codes are mixed, the relative phase of "
+    "the modes is wrong, which no mismatch shows. Give each run 1 or -1 in an `overall_sign` column of "
+    "catalog.csv: 1 throughout, if all are from one code."
+)
 
 
 def with_sign(run: Run, sign: int, source: SignSource) -> Run:
@@ -49,10 +55,13 @@ def with_declared_sign(run: Run, overall_sign: object) -> Run:
 def in_standard_sign(runs: list[Run]) -> list[Run]:
     """The phases of `runs` fall already. Like `in_standard_sense`, this changes the list in place."""
     known = [_own_sign(run) for run in runs]
-    for index, sign in enumerate(agreeing_signs(runs, known)):
+    signs, doubted = agreeing_signs(runs, known)
+    for index, sign in enumerate(signs.tolist()):
         own, source = known[index]
         if sign != runs[index].sign or (sign == own and source != runs[index].sign_source):
             runs[index] = with_sign(runs[index], sign, source if sign == own else "neighbours")
+        if doubted[index] and _IN_DOUBT not in runs[index].remarks:
+            runs[index] = replace(runs[index], remarks=(*runs[index].remarks, _IN_DOUBT))
     return runs
 
 

@@ -17,19 +17,21 @@ _NOISE = 1e-3  # the kernel's nugget
 
 _ALIKE, _NO_DIP = 0.7, 0.55  # a correlation, and a ratio of sizes
 # Changed signs are taken where the errors around them fall by this factor, to this mean and this maximum.
-_CLEARLY_SMOOTHER, _SMOOTH, _ROUGH = 5.0, 0.1, 0.25
+# Among a dozen points, chance alone can give a factor of 20.
+_CLEARLY_SMOOTHER, _SMOOTH, _ROUGH = 40.0, 0.1, 0.25
 _CLEAR_GAIN = 1.5  # in the roughness
 # Otherwise, the given signs are still wrong if the errors of this many points can fall by this factor.
 _WITNESSES, _FAR_SMOOTHER = 3, 20.0
+_UNEXPLAINED, _OPPOSED = 0.05, 0.2  # an error, and a correlation that is weighed by size
 
 
 def smoothest_signs(
     points: RealArray, vectors: ComplexArray, own: IndexArray, may_drift: bool
-) -> IndexArray | None:
-    """+1 or -1 for each row of `vectors`. `own` fixes some, and is 0 for the rest.
+) -> tuple[IndexArray, BoolArray] | None:
+    """+1 or -1 for each row of `vectors`, and whether it is in doubt. `own` fixes some, and is 0 elsewhere.
 
     None means that the given signs are wrong somewhere, and the points too far apart to mend them all.
-    With `may_drift`, opposite signs in `own` give way where the vectors pass smoothly between them.
+    With `may_drift`, `own` gives way where the vectors pass smoothly from one of its signs to the other.
     """
     order, parents = _outwards(points, own)
     signs = own.copy() if own.any() else np.ones_like(own)
@@ -37,33 +39,39 @@ def smoothest_signs(
     for point in order:
         signs[point] = signs[parents[point]]
         aligned[point] = aligned[parents[point]] * (-1 if is_opposed[point] else 1)
-    is_mixed = own.min() < 0 < own.max()
-    if not is_mixed and not is_opposed.any():
-        return signs
+    is_mixed, free = own.min() < 0 < own.max(), own == 0
+    if not (is_mixed or may_drift or is_opposed.any()):
+        return signs, np.zeros_like(free)
 
     errors = _Errors.of(points, vectors)
-    free = own == 0
     starts = (aligned, _grown(points, vectors, signs, order))
-    smoothest = min(
-        (errors.lowered(start, free, 0.0) for start in starts), key=lambda each: errors(each).sum()
-    )
-    if is_mixed:
-        as_given = np.ones_like(own)
-        return as_given if may_drift and errors(as_given).sum() < errors(smoothest).sum() else smoothest
+    smoothest = min((errors.lowered(start, free, 0.0) for start in starts), key=errors.roughness)
+    if may_drift:
+        loose = smoothest_signs(points, vectors, 0 * own, False)
+        margin = 1e-9 if is_mixed else _ROUGH  # signs that agree with one another yield less readily
+        if loose is not None and errors.roughness(loose[0]) < errors.roughness(smoothest) - margin:
+            return loose
     # The given signs yield only to clear evidence: of single points, then of whole regions.
     singly = errors.lowered(signs, free, _CLEAR_GAIN)
     best = singly if errors.clearly_favour(singly, signs) else signs
-    if errors.clearly_favour(smoothest, best) or (
-        errors(smoothest).sum() < errors(best).sum()
-        and any(
-            _is_steady_across(vectors, errors.members, smoothest * given, order, parents)
-            for given in (signs, best)
-        )
-    ):
+    if is_mixed or errors.clearly_favour(smoothest, best):
         best = smoothest
+    elif errors.roughness(smoothest) < errors.roughness(best):
+        changes = (smoothest * signs, smoothest * best)
+        if any(_is_steady_across(vectors, errors.members, each, order, parents) for each in changes):
+            best = smoothest
     if (errors(best) > np.maximum(_FAR_SMOOTHER * errors(smoothest), _SMOOTH)).sum() >= _WITNESSES:
         return None
-    return best if own.any() or best.sum() >= 0 else -best  # the majority keeps its sign
+    doubted = free & (errors(best) > _UNEXPLAINED) & _has_opposites(vectors * best[:, None])
+    return best if own.any() or best.sum() >= 0 else -best, doubted  # the majority keeps its sign
+
+
+def _has_opposites(vectors: ComplexArray) -> bool:
+    """Whether two long vectors point against each other. Near a null, short ones do so in any case."""
+    powers, few = power(vectors), slice(None, None, 1 + len(vectors) // 300)
+    weaker, stronger = np.minimum.outer(powers, powers[few]), np.maximum.outer(powers, powers[few])
+    weights = np.minimum(weaker / (np.quantile(powers, 0.75) or 1.0), 1.0)
+    return bool(((vectors.conj() @ vectors[few].T).real * weights < -_OPPOSED * stronger).any())
 
 
 @dataclass(frozen=True)
@@ -88,15 +96,16 @@ class _Errors:
         local = signs[self.members]
         return np.einsum("pi,pij,pj->p", local, self.forms, local)
 
+    def roughness(self, signs: IndexArray) -> float:
+        return float(self(signs).sum())
+
     def clearly_favour(self, signs: IndexArray, others: IndexArray) -> bool:
         """Judged where the two differ in some members of a neighbourhood, and not in all."""
         changed = signs * others
         around = (changed[self.members] != changed[:, None]).any(axis=1)
         errors, other_errors = self(signs)[around], self(others)[around]
         is_smooth = errors.sum() < _SMOOTH * len(errors) and errors.max() < _ROUGH
-        # A small gain is all that a wrong sign at the edge gives, but chance gives as much at a bend.
-        factor = _CLEARLY_SMOOTHER if (other_errors - errors).sum() > _CLEAR_GAIN else 2 * _FAR_SMOOTHER
-        return bool(is_smooth and other_errors.sum() > factor * errors.sum())
+        return bool(is_smooth and other_errors.sum() > _CLEARLY_SMOOTHER * errors.sum())
 
     def lowered(self, signs: IndexArray, free: BoolArray, least_gain: float) -> IndexArray:
         """After changing one sign at a time, the best first, while the roughness falls by `least_gain`."""
