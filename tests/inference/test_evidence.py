@@ -10,7 +10,7 @@ from scipy.stats import kstest, multivariate_normal, qmc
 
 import wavesmith as ws
 from wavesmith.inference.cosmology import redshift
-from wavesmith.inference.priors import Distribution
+from wavesmith.inference.distributions import Distribution
 from wavesmith.inference.simulation import inject, with_noise
 from wavesmith.sampling.mixture import Mixture
 from wavesmith.sampling.sampler import Sampler
@@ -166,7 +166,7 @@ def test_ten_seeds_scatter_as_quoted_on_real_data(model, gw190521):
 class ThreePeaks:
     """Narrow Gaussians of known weights; one is cut in half by the cube, one wraps round it."""
 
-    dimensions, shared, members, periodic_axes = 5, 2, 4, (4,)
+    dimensions, slow_dimensions, group_size, periodic_axes = 5, 2, 4, (4,)
     peaks = (
         (0.7, [0.3] * 5, 0.02),
         (0.28, [0.7, 0.7, 0.7, 0.7, 0.005], 0.02),

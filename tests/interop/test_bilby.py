@@ -1,5 +1,6 @@
 import json
 import pickle
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -7,7 +8,7 @@ import pytest
 from generated import GPS, SOURCE, in_time, injected, spectra_of
 
 import wavesmith as ws
-from wavesmith.inference.priors import Distribution
+from wavesmith.inference.distributions import Distribution
 from wavesmith.likelihood.overlaps.exact import sample_at
 from wavesmith.surrogate.domain import ParameterSpace
 
@@ -85,7 +86,7 @@ def test_priors_keep_to_the_hull():
 @pytest.mark.parametrize("extension", ["json", "hdf5"])
 def test_a_result_becomes_a_file_that_bilby_opens_and_plots(tmp_path, extension):
     result = ws.load_result(STORED / "result")
-    result.summary["runs"] = [{"run": "a"}, {"run": "b"}]
+    result = replace(result, runs=[{"run": "a"}, {"run": "b"}])
     bridge.to_bilby_result(result, outdir=tmp_path).save_to_file(extension=extension)
     theirs = bilby.read_in_result(tmp_path / f"wavesmith_result.{extension}")
     assert json.loads(theirs.meta_data["wavesmith"]) == result.summary

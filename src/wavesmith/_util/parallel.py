@@ -12,7 +12,7 @@ from typing import TypeVar
 from threadpoolctl import ThreadpoolController
 
 Item = TypeVar("Item")
-Outcome = TypeVar("Outcome")
+Returned = TypeVar("Returned")
 
 _MOST_THREADS = 8  # the tasks are short: more threads only queue for the interpreter lock
 _ALONE = ContextVar("one thread", default=False)
@@ -27,7 +27,7 @@ def thread_count() -> int:
     return max(1, min(int(asked) if asked.isdigit() else cores, _MOST_THREADS))
 
 
-def thread_map(function: Callable[[Item], Outcome], items: Iterable[Item]) -> list[Outcome]:
+def thread_map(function: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
     items = list(items)
     if thread_count() == 1 or len(items) < 2:
         return [function(item) for item in items]

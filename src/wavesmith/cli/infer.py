@@ -36,8 +36,9 @@ def infer(
     prior: Annotated[
         list[str] | None,
         typer.Option(
-            metavar="NAME=LO,HI[,SHAPE]",
-            help="SHAPE is uniform, log-uniform, euclidean or comoving. Repeatable.",
+            metavar="NAME=LO[,HI[,SHAPE]]",
+            help="One value fixes it. SHAPE is uniform, log-uniform, euclidean, comoving, sine or cosine. "
+            "Repeatable.",
         ),
     ] = None,
     f_min: Annotated[

@@ -1,6 +1,8 @@
 """`infer`: a model, a catalog or one run, against detector data."""
 
+import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -14,9 +16,10 @@ from wavesmith.detector.conditioning.transients import transients_away
 from wavesmith.detector.network import Network
 from wavesmith.detector.observation import Observation
 from wavesmith.inference.analysis.engine import DEFAULT_SAMPLES
+from wavesmith.inference.distributions import Distribution, PriorChoice
 from wavesmith.inference.hypotheses import Hypothesis, hypothesis_for
 from wavesmith.inference.planning import plan_segment, short_segment_remarks
-from wavesmith.inference.priors import Distribution, PriorChoice
+from wavesmith.inference.priors import ISOTROPIC, PriorChoices
 from wavesmith.inference.result import Result, check_result_folder, load_result
 from wavesmith.inference.strain_analysis import StrainAnalysis
 
@@ -39,7 +42,7 @@ def infer(
     detectors: Sequence[str] | None = None,
     mass: PriorChoice | None = None,
     distance: PriorChoice | None = None,
-    priors: Mapping[str, PriorChoice] | None = None,
+    priors: PriorChoices | None = None,
     f_min: float | None = None,
     f_max: float | None = None,
     duration: float | None = None,
@@ -92,7 +95,7 @@ def infer(
                 )
             if output is not None and like_folder and Path(output).resolve() == like_folder.resolve():
                 raise InputError(f"{output}: is the result named by --like. Choose another output folder.")
-            choices = _shared_priors(earlier, hypothesis) | choices
+            choices = _shared_priors(earlier, hypothesis, choices) | choices
             segment = Segment(**earlier.settings["segment"])
             settings |= {key: earlier.settings[key] for key in ("event", "strain", "psd", "segment")}
             observation = _observed_again(earlier) if off_source else None
@@ -107,8 +110,8 @@ def infer(
         if observation and off_source:
             networks = observation.off_source(result.network, segment, off_source)
             choices = {"total_mass": result.settings["mass"]} | choices
-            result.summary["off_source"] = _off_source(hypothesis, networks, choices, seed)
-    result.summary["command"] = infer_command(result.settings, output)
+            result = replace(result, off_source=_off_source(hypothesis, networks, choices, seed))
+    result = replace(result, command=infer_command(result.settings, output))
 
     if output is not None:
         result.save(output)
@@ -134,9 +137,16 @@ def _heaviest(choices: Mapping[str, PriorChoice]) -> float | None:
     return Distribution.chosen("total_mass", choices["total_mass"]).upper if "total_mass" in choices else None
 
 
-def _shared_priors(earlier: Result, hypothesis: Hypothesis) -> dict[str, PriorChoice]:
-    """Mass and distance, and a parameter of the same name where this model covers its range."""
-    covered = hypothesis.ranges | dict.fromkeys(("total_mass", "luminosity_distance"), (0.0, float("inf")))
+def _shared_priors(earlier: Result, hypothesis: Hypothesis, given: PriorChoices) -> dict[str, PriorChoice]:
+    """Mass, distance and angles, and a parameter of the same name where this model covers its range."""
+    everywhere = dict.fromkeys(("total_mass", "luminosity_distance", *ISOTROPIC), (-math.inf, math.inf))
+    covered = hypothesis.ranges | everywhere
+    for names in map(tuple, earlier.settings.get("joint_priors", ())):
+        if names not in given and set(names) <= set(covered):
+            raise InputError(
+                f"The --like result has a joint prior on {', '.join(names)}, which no file can hold. "
+                f"Give it again, as priors={{{names}: density}}."
+            )
     return {
         name: Distribution.from_description(name, stored)
         for name, stored in earlier.settings["priors"].items()

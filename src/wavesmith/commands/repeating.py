@@ -56,8 +56,11 @@ def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str
         option, usual_shape = _OWN_OPTION.get(name, ("", ""))
         if prior["shape"] == usual_shape:
             options[option] = (prior["lower"], prior["upper"])
+        elif prior["shape"] == "fixed":
+            options["prior"].append(f"{name}={prior['lower']}")
         else:
             options["prior"].append(f"{name}={prior['lower']},{prior['upper']},{prior['shape']}")
+    options["prior"] += [f"{'+'.join(names)}=JOINT" for names in settings.get("joint_priors", ())]
     options |= {
         "parameters": ",".join(settings.get("parameters", [])) or None,
         "samples": None if settings["samples"] == DEFAULT_SAMPLES else settings["samples"],

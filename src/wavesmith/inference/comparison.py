@@ -8,6 +8,8 @@ import numpy as np
 
 from wavesmith._util.errors import InputError
 from wavesmith.detector.network import Network
+from wavesmith.inference.distributions import Distribution
+from wavesmith.inference.priors import ISOTROPIC
 from wavesmith.inference.result import Result
 
 
@@ -37,7 +39,10 @@ def bayes_factor(first: Result, second: Result, names: tuple[str, str] = ("FIRST
     ]
     if first.verdict and second.verdict and "signal" not in (first.verdict, second.verdict):
         remarks.append("Neither verdict is `signal`, so this Bayes factor does not say what the source was.")
-    priors = first.settings["priors"], second.settings["priors"]
+    isotropic = {name: Distribution.chosen(name, choice).described() for name, choice in ISOTROPIC.items()}
+    priors = isotropic | first.settings["priors"], isotropic | second.settings["priors"]
+    if any("joint_priors" in each.settings for each in (first, second)):
+        remarks.append("A joint prior was used, and cannot be compared here. It moves the Bayes factor.")
     for name in priors[0]:
         if name in priors[1] and priors[0][name] != priors[1][name]:
             both = " against ".join(

@@ -11,17 +11,19 @@ from wavesmith._util.arrays import ComplexArray
 from wavesmith._util.errors import InputError
 from wavesmith.detector.network import Network
 from wavesmith.inference.analysis.engine import analyse
-from wavesmith.inference.priors import Prior, PriorChoice
+from wavesmith.inference.distributions import PriorChoice
+from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.inference.summary import summarise
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
-from wavesmith.surrogate.model import Model, Source
+from wavesmith.surrogate.model import Model
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.surrogate.model_file import fingerprint, is_model, load_model
 
 
 class Hypothesis(Protocol):
     @property
-    def sources(self) -> Sequence[Source]: ...
+    def sources(self) -> Sequence[WaveformFamily]: ...
 
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -51,7 +53,7 @@ class Surrogate:
     path: Path | None = None
 
     @property
-    def sources(self) -> Sequence[Source]:
+    def sources(self) -> Sequence[WaveformFamily]:
         return [self.model]
 
     @property
@@ -76,8 +78,8 @@ class Surrogate:
         settings: Mapping[str, Any],
     ) -> Result:
         prior = Prior.chosen(self.model.space, choices)
-        outcome = analyse(self.model, network, prior, seed, keep_band, samples)
-        return summarise(outcome, self.model, prior, network, settings)
+        posterior = analyse(self.model, network, prior, seed, keep_band, samples)
+        return summarise(posterior, self.model, prior, network, settings)
 
     def signals(self, result: Result, count: int) -> ComplexArray:
         samples = (sample_at(result.posterior, index) for index in range(count))

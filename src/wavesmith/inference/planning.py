@@ -8,7 +8,7 @@ import numpy as np
 from wavesmith._util.errors import InputError
 from wavesmith.detector.conditioning.segments import Segment
 from wavesmith.detector.network import TIME_REACH_S, Network
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.units import SOLAR_MASS_S
 
@@ -20,7 +20,10 @@ _LONGEST_S = 128.0
 
 
 def plan_segment(
-    sources: Sequence[Source], heaviest: float | None, f_min_hz: float | None, duration_s: float | None
+    sources: Sequence[WaveformFamily],
+    heaviest: float | None,
+    f_min_hz: float | None,
+    duration_s: float | None,
 ) -> Segment:
     """Long enough that the window is flat wherever the signal is in band."""
     if duration_s is not None and not 1 <= duration_s <= _LONGEST_S:
@@ -40,7 +43,7 @@ def plan_segment(
 
 
 def short_segment_remarks(
-    sources: Sequence[Source], segment: Segment, lightest: float, f_min_hz: float, was_given: bool
+    sources: Sequence[WaveformFamily], segment: Segment, lightest: float, f_min_hz: float, was_given: bool
 ) -> list[str]:
     needed_s = _signal_length_s(sources, lightest, f_min_hz)
     if needed_s < segment.before_trigger_s - segment.roll_off_s:
@@ -51,7 +54,7 @@ def short_segment_remarks(
     ]
 
 
-def _signal_length_s(sources: Sequence[Source], heaviest: float, f_min_hz: float | None) -> float:
+def _signal_length_s(sources: Sequence[WaveformFamily], heaviest: float, f_min_hz: float | None) -> float:
     """The longest in-band signal is the one whose window opens just as it enters the band."""
     lowest_hz = max(f_min_hz or 0.0, _SENSITIVE_ABOVE_HZ)
     return max(
@@ -60,7 +63,7 @@ def _signal_length_s(sources: Sequence[Source], heaviest: float, f_min_hz: float
     )
 
 
-def default_masses(sources: Sequence[Source], network: Network) -> tuple[float, float]:
+def default_masses(sources: Sequence[WaveformFamily], network: Network) -> tuple[float, float]:
     """The masses at which the signal is in the sensitive band, and half of that band or more is trusted."""
     edge_hz, middle_hz, top_hz = map(network.sensitivity_quantile_hz, (0.01, 0.5, 0.97))
     bulk_mf, merger_mf = np.median([_typical_mf(source) for source in sources], axis=0)
@@ -70,11 +73,11 @@ def default_masses(sources: Sequence[Source], network: Network) -> tuple[float, 
     return _rounded(min(lightest, heaviest / 3)), _rounded(heaviest)
 
 
-def trusted_above_hz(source: Source, total_mass: float) -> float:
+def trusted_above_hz(source: WaveformFamily, total_mass: float) -> float:
     return source.lowest_trusted_mf / (total_mass * SOLAR_MASS_S)
 
 
-def _typical_mf(source: Source) -> tuple[float, float]:
+def _typical_mf(source: WaveformFamily) -> tuple[float, float]:
     """The median frequency of the dominant mode's strain, and where its psi4 is loudest."""
     rows = source.waveforms(source.space.spread(5))[source.dominant_mode]
     prepared = source.transform.prepared(source.dominant_mode, rows)

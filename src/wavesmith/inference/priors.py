@@ -1,7 +1,12 @@
-"""The priors. By default they are the Proca paper's; sky, orientation and polarisation are isotropic."""
+"""The prior of an analysis. By default it is the Proca paper's, with isotropic sky and orientation.
 
+`p = p_M(M) p_D(D) prod_i p_i(theta_i) prod_j g_j / Z` inside the source's domain, and 0 outside. Each `p` is
+a `Distribution`, each `g` is a user's joint density of several parameters, and Z normalises the product.
+"""
+
+import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -9,161 +14,161 @@ import numpy as np
 
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith.inference.cosmology import FARTHEST_MPC, comoving_volume_density
+from wavesmith.detector.network import TIME_REACH_S
+from wavesmith.inference.cosmology import FARTHEST_MPC
+from wavesmith.inference.distributions import Distribution, PriorChoice
 from wavesmith.surrogate.domain import ParameterSpace, even_shares
 
 DEFAULT_DISTANCE_MPC = (10.0, 10000.0)
-_NODES = 2049
-_EVEN_SAMPLE = 50_000
-
-# (lower, upper); (lower, upper, a name in _SHAPES or a function); or a Bilby prior.
-PriorChoice = Any
-
-_SHAPES: dict[str, Callable[[RealArray], RealArray]] = {
-    "uniform": np.ones_like,
-    "log-uniform": np.reciprocal,
-    "euclidean": np.square,
-    "comoving": comoving_volume_density,
+ISOTROPIC = {
+    "theta_jn": (0.0, math.pi, "sine"),
+    "ra": (0.0, 2 * math.pi, "uniform"),
+    "dec": (-math.pi / 2, math.pi / 2, "cosine"),
 }
+_EVEN_SAMPLE = 50_000
+_JOINT_SAMPLE, _LEAST_IN_JOINT = 200_000, 1000  # the second bounds the error of Z at 3%
 
-
-@dataclass(frozen=True, eq=False)
-class Distribution:
-    """A density that is constant between neighbouring `values`, given by its cumulative `shares`."""
-
-    shape: str
-    values: RealArray
-    shares: RealArray
-
-    @classmethod
-    def chosen(cls, name: str, choice: PriorChoice, default_shape: str = "uniform") -> "Distribution":
-        if isinstance(choice, Distribution):
-            return choice
-        if hasattr(choice, "prob"):
-            choice = (choice.minimum, choice.maximum, choice.prob)
-        try:
-            lower, upper, shape = (*choice, default_shape) if len(choice) == 2 else choice
-            lower, upper = float(lower), float(upper)
-        except (TypeError, ValueError) as error:
-            raise InputError(
-                f"The prior on {name} must be (lower, upper) or (lower, upper, shape)."
-            ) from error
-        if not -np.inf < lower < upper < np.inf:
-            raise InputError(
-                f"The prior on {name} runs from {lower:g} to {upper:g}. Give a finite, rising range."
-            )
-        if not callable(shape) and shape not in _SHAPES:
-            raise InputError(f"The prior on {name} has no shape {shape!r}. Choose from {', '.join(_SHAPES)}.")
-        if shape in ("log-uniform", "comoving") and lower <= 0:
-            raise InputError(f"A {shape} prior on {name} must start above 0.")
-        values = (np.geomspace if lower > 0 else np.linspace)(
-            lower, upper, 2 if shape == "uniform" else _NODES
-        )
-        masses = (shape if callable(shape) else _SHAPES[shape])((values[1:] + values[:-1]) / 2) * np.diff(
-            values
-        )
-        if not (np.all(masses >= 0) and 0 < masses.sum() < np.inf):
-            raise InputError(f"The prior on {name} must be finite, not negative, and not zero everywhere.")
-        shares = np.append(0.0, np.cumsum(masses))
-        return cls("custom" if callable(shape) else shape, values, shares / shares[-1])
-
-    @property
-    def lower(self) -> float:
-        return float(self.values[0])
-
-    @property
-    def upper(self) -> float:
-        return float(self.values[-1])
-
-    def quantile(self, shares: RealArray) -> RealArray:
-        return np.interp(shares, self.shares, self.values)
-
-    def share_below(self, values: RealArray) -> RealArray:
-        return np.interp(values, self.values, self.shares)
-
-    def described(self) -> dict[str, Any]:
-        """Enough to make it again, with `from_description`."""
-        table = (
-            {"values": self.values.tolist(), "shares": self.shares.tolist()} if self.shape == "custom" else {}
-        )
-        return {"lower": self.lower, "upper": self.upper, "shape": self.shape, **table}
-
-    @classmethod
-    def from_description(cls, name: str, stored: Mapping[str, Any]) -> "Distribution":
-        if stored["shape"] == "custom":
-            return cls("custom", np.array(stored["values"]), np.array(stored["shares"]))
-        return cls.chosen(name, (stored["lower"], stored["upper"], stored["shape"]))
+# Under a name, a `PriorChoice`; under a tuple of names, a function of that many arrays.
+PriorChoices = Mapping[Any, PriorChoice]
 
 
 @dataclass(frozen=True, eq=False)
 class Prior:
-    """The parameters' prior is the product of theirs, cut to the model's hull and normalised there."""
-
-    mass: Distribution
-    distance: Distribution
+    mass: Distribution  # total, in solar masses, in the detector frame
+    distance: Distribution  # in Mpc
     space: ParameterSpace
     parameters: tuple[Distribution, ...]
+    angles: Mapping[str, Distribution] = field(default_factory=dict)  # those that are not isotropic
+    joint: Mapping[tuple[str, ...], Callable[..., RealArray]] = field(default_factory=dict)
 
     @classmethod
-    def chosen(cls, space: ParameterSpace, choices: Mapping[str, PriorChoice]) -> "Prior":
+    def chosen(cls, space: ParameterSpace, choices: PriorChoices) -> "Prior":
         """`choices` must hold `total_mass`; the others have defaults."""
+        joint = {names: density for names, density in choices.items() if isinstance(names, tuple)}
+        single = {name: choice for name, choice in choices.items() if name not in joint}
         defaults = {**space.ranges, "total_mass": None, "luminosity_distance": DEFAULT_DISTANCE_MPC}
-        if unknown := sorted(set(choices) - set(defaults)):
-            raise InputError(f"{unknown[0]} cannot be given a prior. These can: {', '.join(defaults)}.")
-        *own, mass, distance = (
-            Distribution.chosen(name, choice, "comoving" if name == "luminosity_distance" else "uniform")
-            for name, choice in (defaults | dict(choices)).items()
-        )
-        prior = cls(mass, distance, space, tuple(own))
-        if prior.mass.lower <= 0 or prior.distance.lower <= 0 or prior.distance.upper > FARTHEST_MPC:
+        known = [*defaults, *ISOTROPIC]
+        if unknown := sorted(set(single).union(*joint) - set(known)):
+            raise InputError(f"{unknown[0]} cannot be given a prior. These can: {', '.join(known)}.")
+        for name, (lower, upper, _) in ISOTROPIC.items():
+            each = Distribution.chosen(name, single.get(name, lower))
+            shift = min(max(each.lower, -upper), upper) if name == "ra" else 0.0  # its range may pass 0
+            if each.lower < lower + shift or each.upper > upper + shift or each.lower > upper:
+                raise InputError(f"The prior on {name} is in radians, from {lower:.6g} to {upper:.6g}.")
+        shapes = {"luminosity_distance": "comoving", **{name: each[2] for name, each in ISOTROPIC.items()}}
+        made = {
+            name: Distribution.chosen(name, choice, shapes.get(name, "uniform"))
+            for name, choice in (defaults | single).items()
+        }
+        own = tuple(made.pop(name) for name in space.names)
+        prior = cls(made.pop("total_mass"), made.pop("luminosity_distance"), space, own, made, joint)
+        prior._check()
+        return prior
+
+    def _check(self) -> None:
+        if self.mass.lower <= 0 or self.distance.lower <= 0 or self.distance.upper > FARTHEST_MPC:
             raise InputError(
                 f"--mass and --distance must be positive, and distances at most {FARTHEST_MPC:g} Mpc."
             )
-        for (name, (lower, upper)), each in zip(space.ranges.items(), prior.parameters, strict=True):
+        for (name, (lower, upper)), each in zip(self.space.ranges.items(), self.parameters, strict=True):
             if each.lower < lower - 1e-9 * (upper - lower) or each.upper > upper + 1e-9 * (upper - lower):
                 raise InputError(
                     f"The prior on {name} must lie inside the trained range, {lower:.10g} to {upper:.10g}."
                 )
-        if prior.share_in_hull < 1e-3:
+        if self.fraction_in_domain < 1e-3:
             raise InputError(
                 "The priors on the model's parameters lie outside the hull of its runs. Widen them."
             )
-        return prior
+        _ = self.log_normalisation
 
-    def points_at(self, shares: RealArray) -> RealArray:
-        points = np.empty_like(shares)
+    def by_name(self) -> dict[str, Distribution]:
+        own = dict(zip(self.space.names, self.parameters, strict=True))
+        return own | {"total_mass": self.mass, "luminosity_distance": self.distance, **self.angles}
+
+    def described(self) -> dict[str, Any]:
+        """For a result's settings. A joint density is a function, so only its parameters can be stored."""
+        joint = {"joint_priors": [list(names) for names in self.joint]} if self.joint else {}
+        return {"priors": {name: each.described() for name, each in self.by_name().items()}, **joint}
+
+    def angle(self, name: str) -> Distribution:
+        return self.angles.get(name) or Distribution.chosen(name, ISOTROPIC[name])
+
+    def points_at(self, levels: RealArray) -> RealArray:
+        """The source's parameters at these quantiles: (point, parameter)."""
+        points = np.empty_like(levels)
         for axis, each in enumerate(self.parameters):
-            points[:, axis] = each.quantile(shares[:, axis])
+            points[:, axis] = each.quantile(levels[:, axis])
         return points
 
     @cached_property
     def sample_points(self) -> RealArray:
-        """An even sample of the parameters' prior."""
+        """An even sample of the parameters' prior, without its joint densities."""
         points = self.points_at(even_shares(_EVEN_SAMPLE, len(self.parameters)))
         return points[self.space.contains(points)]
 
     @cached_property
-    def share_in_hull(self) -> float:
-        return len(self.sample_points) / _EVEN_SAMPLE if len(self.space.facets) else 1.0
+    def fraction_in_domain(self) -> float:
+        return 1.0 if self.space.fills_box else len(self.sample_points) / _EVEN_SAMPLE
+
+    def joint_density(self, columns: Mapping[str, RealArray]) -> RealArray:
+        """`prod_j g_j`."""
+        product = np.ones(len(next(iter(columns.values()))))
+        for names, density in self.joint.items():
+            try:
+                values = np.broadcast_to(np.asarray(density(*map(columns.get, names)), float), product.shape)
+                if not np.all((values >= 0) & (values < np.inf)):
+                    raise ValueError("it gave a negative or infinite density, or NaN")
+            except (TypeError, ValueError) as error:
+                raise InputError(
+                    f"The joint prior on {', '.join(names)} must be a function of {len(names)} arrays "
+                    f"({error})."
+                ) from error
+            product = product * values
+        return product
+
+    @cached_property
+    def log_normalisation(self) -> float:
+        """ln Z, by a quasi-random sum."""
+        if not self.joint:
+            return math.log(self.fraction_in_domain)
+        names = list(dict.fromkeys(sum(self.joint, self.space.names)))
+        every = {name: self.angle(name) for name in ISOTROPIC} | self.by_name()
+        levels = even_shares(_JOINT_SAMPLE, len(names))
+        columns = {name: every[name].quantile(row) for name, row in zip(names, levels.T, strict=True)}
+        columns |= {"ra": columns["ra"] % (2 * np.pi)} if "ra" in columns else {}
+        inside = self.space.contains(self.points_at(levels[:, : len(self.parameters)]))
+        values = self.joint_density(columns) * inside
+        if not values.sum() ** 2 > _LEAST_IN_JOINT * values @ values:
+            raise InputError(
+                f"The joint prior on {', '.join(sum(self.joint, ()))} fills too little of their ranges to be "
+                "normalised. Give each of them a range around it."
+            )
+        return math.log(values.mean())
+
+    def log_density(self, columns: Mapping[str, RealArray]) -> RealArray:
+        """Per unit of each column that is not fixed, `phase`, `psi` and `geocent_time` among them."""
+        total = np.log(self.joint_density(columns) / (2 * np.pi * np.pi * 2 * TIME_REACH_S))
+        for name, each in ({name: self.angle(name) for name in ISOTROPIC} | self.by_name()).items():
+            values = (
+                each.lower + (columns[name] - each.lower) % (2 * np.pi) if name == "ra" else columns[name]
+            )
+            total += each.log_density(values)
+        return total - self.log_normalisation
 
     def spread(self, count: int) -> RealArray:
-        """About `count` points that fill the prior's region evenly."""
-        lower, upper = self.box
-        points = lower + (upper - lower) * even_shares(int(count / self.share_in_hull), len(lower))
+        """About `count` points that fill the parameters' region evenly."""
+        lower, upper = np.reshape([(each.lower, each.upper) for each in self.parameters], (-1, 2)).T
+        points = lower + (upper - lower) * even_shares(int(count / self.fraction_in_domain), len(lower))
         return points[self.space.contains(points)] if len(lower) else points[:1]
 
-    @property
+    @cached_property
     def box(self) -> tuple[RealArray, RealArray]:
-        return np.array([each.lower for each in self.parameters]), np.array(
-            [each.upper for each in self.parameters]
-        )
+        """The lower and the upper corner around the parameters' region."""
+        lower, upper = np.reshape([each.span for each in self.parameters], (-1, 2)).T
+        return lower, upper
 
     @property
     def wraps(self) -> BoolArray:
         """A periodic parameter has edges like any other once its prior is narrower than the period."""
         lower, upper = self.box
         return self.space.periodic & np.isclose(upper - lower, self.space.upper - self.space.lower, rtol=1e-6)
-
-    def by_name(self) -> dict[str, Distribution]:
-        own = dict(zip(self.space.names, self.parameters, strict=True))
-        return own | {"total_mass": self.mass, "luminosity_distance": self.distance}

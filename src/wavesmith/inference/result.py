@@ -3,10 +3,9 @@
 import hashlib
 import io
 import json
-from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, field, fields
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, TypedDict
 
 import numpy as np
 
@@ -21,32 +20,79 @@ from wavesmith._util.storage import (
     write_files,
 )
 from wavesmith.detector.network import Hole, Network
-from wavesmith.inference.cosmology import redshift
-from wavesmith.surrogate.model import MASS_PRODUCT
-from wavesmith.waveform.units import BOSON_MASS_EV
 
 FORMAT_VERSION = 1
 POSTERIOR_NAME, DATA_NAME = "posterior.csv", "data.npz"
+_ARRAY = {"in_summary": False}
 
 
-@dataclass(frozen=True, eq=False, repr=False)
+Verdict = Literal["signal", "poor-fit", "unconfirmed", "glitch", "noise"]
+
+
+class Interval(TypedDict):
+    """The median, and the 5% and 95% quantiles."""
+
+    median: float
+    lower: float
+    upper: float
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Result:
-    """`summary` is what summary.json holds; its entries, such as `log_bayes_factor`, are attributes too."""
+    """The entries of summary.json, in its order, then the arrays. docs/inference.md explains each.
 
-    summary: dict[str, Any]
-    posterior: dict[str, RealArray]  # equally weighted samples
-    network: Network
-    best_strain: ComplexArray  # the best fit, laid out like `network.strain`
+    An entry that is None by default is absent from the summary of a result that does not have it.
+    """
 
-    def __getattr__(self, name: str) -> Any:
-        if name == "summary" or name not in self.summary:
-            raise AttributeError(f"A result has no {name!r}")
-        return self.summary[name]
+    verdict: Verdict | None = None
+    detectors: dict[str, dict[str, Any]] | None = None
+    log_coherence_ratio: float | None = None
+    residual: dict[str, Any] | None = None
+    log_bayes_factor: float  # against Gaussian noise
+    log_bayes_factor_error: float
+    max_log_likelihood_ratio: float
+    best_snr: float
+    effective_samples: int
+    converged: bool
+    synthetic: bool
+    remarks: list[str]
+    surrogate_accuracy: dict[str, Any] | None
+    parameters: dict[str, Interval]
+    best_fit: dict[str, float]
+    runs: list[dict[str, Any]] | None = None
+    unresolved: dict[str, dict[str, Any]] | None = None
+    log_likelihood_table_error: float
+    likelihood_evaluations: int
+    settings: dict[str, Any]
+    versions: dict[str, str]
+    off_source: list[dict[str, Any]] | None = None
+    command: str | None = None
+
+    posterior: dict[str, RealArray] = field(metadata=_ARRAY)  # equally weighted samples
+    network: Network = field(metadata=_ARRAY)
+    best_strain: ComplexArray = field(metadata=_ARRAY)  # the best fit, laid out like `network.strain`
 
     @property
-    def verdict(self) -> str | None:
-        """`signal`, `poor-fit`, `unconfirmed`, `glitch` or `noise`; None in a result that has none."""
-        return self.summary.get("verdict")
+    def summary(self) -> dict[str, Any]:
+        return {
+            each.name: value
+            for each in fields(self)
+            if not each.metadata
+            and (
+                (value := getattr(self, each.name)) is not None
+                or each.default is MISSING
+                or (each.name == "residual" and self.verdict)
+            )
+        }
+
+    @property
+    def log_prior(self) -> RealArray:
+        """At each sample: the log of the normalised prior's density, per unit of each free parameter."""
+        if "log_prior" not in self.posterior:
+            raise InputError(
+                "This result was made before wavesmith kept the prior. Run it again with --like."
+            )
+        return self.posterior["log_prior"]
 
     def __repr__(self) -> str:
         label = ", synthetic" if self.synthetic else ""
@@ -136,34 +182,9 @@ def load_result(folder: str | Path) -> Result:
             tuple(Hole(**hole) for hole in settings.get("holes", ())),
             tuple(settings.get("data_remarks", ())),
         )
+        entries = {each.name: summary[each.name] for each in fields(Result) if each.name in summary}
+        return Result(**entries, posterior=posterior, network=network, best_strain=data["best_strain"])
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(
             f"{folder}: is unfinished or was edited ({error}). Run the analysis again."
         ) from error
-    own = {
-        key: value
-        for key, value in summary.items()
-        if key not in ("format_version", "wavesmith_version", "kind", "sha256")
-    }
-    return Result(own, posterior, network, data["best_strain"])
-
-
-def completed(columns: Mapping[str, RealArray], own: Mapping[str, RealArray]) -> dict[str, RealArray]:
-    """The sampler's columns with the source frame, after the model's `own` (parameters, derived)."""
-    z = redshift(columns["luminosity_distance"])
-    source_mass = columns["total_mass"] / (1 + z)
-    ordered = {name: values for name, values in own.items() if name != MASS_PRODUCT}
-    ordered |= {"total_mass": columns["total_mass"], "total_mass_source": source_mass}
-    if MASS_PRODUCT in own:
-        ordered["boson_mass_ev"] = BOSON_MASS_EV * own[MASS_PRODUCT] / source_mass
-    return ordered | {"luminosity_distance": columns["luminosity_distance"], "redshift": z} | dict(columns)
-
-
-def intervals(posterior: Mapping[str, RealArray]) -> dict[str, dict[str, float]]:
-    """Each column's median and symmetric 90% interval."""
-    return {
-        name: dict(
-            zip(("median", "lower", "upper"), np.quantile(values, [0.5, 0.05, 0.95]).tolist(), strict=True)
-        )
-        for name, values in posterior.items()
-    }

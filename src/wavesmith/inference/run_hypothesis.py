@@ -18,14 +18,16 @@ from wavesmith.inference.diagnostics.resolution import (
     unresolved_by_runs,
     unresolved_remarks,
 )
-from wavesmith.inference.priors import Prior, PriorChoice
+from wavesmith.inference.distributions import PriorChoice
+from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.inference.summary import summarise
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
 from wavesmith.sources.single_run import source_of
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.fitting import derived_columns
-from wavesmith.surrogate.model import MASS_PRODUCT, Source
+from wavesmith.surrogate.model import MASS_PRODUCT
+from wavesmith.surrogate.model import Source as WaveformFamily
 
 RUN_COLUMN = "run_index"
 
@@ -33,7 +35,7 @@ RUN_COLUMN = "run_index"
 @dataclass(frozen=True, eq=False)
 class Simulations:
     catalog: Catalog
-    sources: Sequence[Source]
+    sources: Sequence[WaveformFamily]
     space: ParameterSpace  # without parameters where the runs span no region
     parameters_given: list[str]
 
@@ -77,22 +79,31 @@ class Simulations:
         settings: Mapping[str, Any],
     ) -> Result:
         prior, runs = Prior.chosen(self.space, choices), self.catalog.runs
+        own_joint = {
+            names: density for names, density in prior.joint.items() if set(names) & set(self.ranges)
+        }
+        if any(set(names) - set(self.ranges) for names in own_joint):
+            raise InputError(
+                "On the runs themselves, a joint prior may not mix their parameters with others. "
+                "Build a model."
+            )
         weights, remarks = np.full(len(runs), 1 / len(runs)), list(self.catalog.remarks)
         if self.space.names:
-            weights = cell_weights(prior, _points(self.catalog, self.space.names))
+            weights = cell_weights(replace(prior, joint=own_joint), _points(self.catalog, self.space.names))
         elif len(runs) > 1:
             remarks.append(
                 "Each run has the same prior weight. To weigh them by the region that they stand for, "
                 "name --parameters."
             )
-        one_run = replace(prior, space=self.sources[0].space, parameters=())
-        outcome = analyse_runs(self.sources, weights, network, one_run, seed, keep_band, samples)
+        other_joint = {names: density for names, density in prior.joint.items() if names not in own_joint}
+        one_run = replace(prior, space=self.sources[0].space, parameters=(), joint=other_joint)
+        posterior = analyse_runs(self.sources, weights, network, one_run, seed, keep_band, samples)
 
         columns = {RUN_COLUMN: np.arange(len(runs), dtype=float)}
         columns |= derived_columns(self.catalog, one_run.space)
         own = tuple(
             {name: values[rows] for name, values in columns.items()}
-            for rows in (outcome.run_of_sample, [outcome.best_run])
+            for rows in (posterior.run_of_sample, [posterior.best_run])
         )
         table = [
             {
@@ -102,29 +113,25 @@ class Simulations:
                 "log_bayes_factor_error": each.log_bayes_factor_error,
                 "max_log_likelihood_ratio": each.best_fit["log_likelihood_ratio"],
                 "prior_weight": float(weight),
-                "posterior_weight": float(share),
+                "posterior_weight": float(posterior_weight),
             }
-            for run, each, weight, share in zip(
-                runs, outcome.each, weights, outcome.posterior_weights, strict=True
+            for run, each, weight, posterior_weight in zip(
+                runs, posterior.each, weights, posterior.posterior_weights, strict=True
             )
         ]
         unresolved = unresolved_by_runs(columns, own[0], skipped=(RUN_COLUMN, MASS_PRODUCT))
         remarks += unresolved_remarks(unresolved, self.space.names or tuple(runs[0].parameters))
-        remarks += catalog_edge_remarks(self.space.names, columns, weights, outcome.posterior_weights)
-        best = self.sources[outcome.best_run]
-        result = summarise(
-            outcome.combined,
-            best,
-            one_run,
-            network,
-            settings,
-            (own[0], own[1]),
-            remarks,
+        remarks += catalog_edge_remarks(self.space.names, columns, weights, posterior.posterior_weights)
+        best = self.sources[posterior.best_run]
+        result = summarise(posterior.combined, best, one_run, network, settings, (own[0], own[1]), remarks)
+        return replace(
+            result,
             runs=table,
             unresolved=unresolved,
+            settings=result.settings | prior.described(),
+            posterior=result.posterior
+            | {"log_prior": result.log_prior + np.log(weights[posterior.run_of_sample])},
         )
-        result.settings["priors"] = {name: each.described() for name, each in prior.by_name().items()}
-        return result
 
     def signals(self, result: Result, count: int) -> ComplexArray:
         samples = (sample_at(result.posterior, index) for index in range(count))

@@ -13,7 +13,7 @@ from wavesmith.detector.files.psd import Spectrum
 from wavesmith.detector.files.strain import Strain
 from wavesmith.detector.network import Network
 from wavesmith.likelihood.overlaps.exact import Sample, detector_strain
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.modes import power
 
 MODEL_CURVES = {
@@ -76,7 +76,7 @@ def as_strains(network: Network, rate_hz: int, after_trigger_s: float) -> dict[s
 
 
 def inject(
-    source: Source, network: Network, sample: Sample, snr: float | None = None
+    source: WaveformFamily, network: Network, sample: Sample, snr: float | None = None
 ) -> tuple[Network, dict[str, float]]:
     """The data with the signal, and its parameters. `snr`, in the network, sets the distance."""
     truth = dict(sample)

@@ -22,9 +22,9 @@ from wavesmith.detector.files.quality import flag_remarks
 from wavesmith.detector.network import Hole, Network
 from wavesmith.detector.observation import Observation
 from wavesmith.inference.analysis.trigger_search import SEARCH_HIGHEST_HZ, times_beside
+from wavesmith.inference.distributions import Distribution, PriorChoice
 from wavesmith.inference.hypotheses import Hypothesis
 from wavesmith.inference.planning import default_masses
-from wavesmith.inference.priors import Distribution, PriorChoice
 from wavesmith.inference.result import Result
 from wavesmith.inference.verdict import CONFIRMING
 
@@ -164,4 +164,4 @@ def _may_be_lone_signal(found: Result) -> bool:
 
 def _is_coherent(found: Result) -> bool:
     heard = found.verdict in ("signal", "poor-fit") and found.log_bayes_factor > _WORTH_MOVING
-    return heard and found.log_coherence_ratio > CONFIRMING
+    return heard and (found.log_coherence_ratio or 0.0) > CONFIRMING

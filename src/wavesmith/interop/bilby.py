@@ -10,7 +10,8 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.extras import require
 from wavesmith.inference.analysis.pointwise import PointLikelihood
-from wavesmith.inference.priors import Distribution, Prior, PriorChoice
+from wavesmith.inference.distributions import Distribution, PriorChoice
+from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.interop.modes import with_modes
 from wavesmith.surrogate.model import Model
@@ -133,6 +134,10 @@ def priors(
 
 
 def priors_of(model: Model | str | Path, result: Result) -> bilby.core.prior.PriorDict:
+    if "joint_priors" in result.settings:
+        raise InputError(
+            "This result has a joint prior, which it does not store. Write Bilby's priors yourself."
+        )
     return prior_dict(_distributions(result), result.network.trigger_gps, _loaded(model).space)
 
 
@@ -166,16 +171,23 @@ def to_bilby_result(
 
     prior = prior_dict(_distributions(result), result.network.trigger_gps, None)
     posterior = pandas.DataFrame(result.posterior).rename(columns={"log_likelihood_ratio": "log_likelihood"})
-    if "mass_ratio" in posterior and posterior["mass_ratio"].median() >= 1:
+    free = [name for name, each in prior.items() if not each.is_fixed]
+    if "ra" in free:  # a range that passes 0 is one piece for Bilby
+        posterior["ra"] = prior["ra"].minimum + (posterior["ra"] - prior["ra"].minimum) % (2 * np.pi)
+    inverted = "mass_ratio" in posterior and posterior["mass_ratio"].median() >= 1
+    if inverted:
         posterior["mass_ratio"] = 1 / posterior["mass_ratio"]
-    posterior["log_prior"] = prior.ln_prob({name: posterior[name].to_numpy() for name in prior}, axis=0)
+    if "joint_priors" not in result.settings:
+        posterior["log_prior"] = prior.ln_prob({name: posterior[name].to_numpy() for name in free}, axis=0)
+    elif inverted and "mass_ratio" in free:
+        posterior["log_prior"] -= 2 * np.log(posterior["mass_ratio"])
     noise = _noise_log_likelihood(result)
     return bilby.core.result.Result(
         label=label,
         outdir=str(outdir),
         sampler="wavesmith",
-        search_parameter_keys=list(prior),
-        fixed_parameter_keys=[],
+        search_parameter_keys=free,
+        fixed_parameter_keys=[name for name in prior if name not in free],
         priors=prior,
         posterior=posterior,
         log_evidence=noise + result.log_bayes_factor,
@@ -183,8 +195,8 @@ def to_bilby_result(
         log_noise_evidence=noise,
         log_bayes_factor=result.log_bayes_factor,
         use_ratio=True,
-        parameter_labels=[each.latex_label for each in prior.values()],
-        parameter_labels_with_unit=[each.latex_label_with_unit for each in prior.values()],
+        parameter_labels=[prior[name].latex_label for name in free],
+        parameter_labels_with_unit=[prior[name].latex_label_with_unit for name in free],
         # The summary goes as text, since Bilby's HDF5 files cannot hold all of its lists.
         meta_data={
             "verdict": result.verdict,

@@ -7,7 +7,7 @@ import bilby
 import numpy as np
 
 from wavesmith.detector.network import TIME_REACH_S
-from wavesmith.inference.priors import Distribution
+from wavesmith.inference.distributions import Distribution
 from wavesmith.surrogate.domain import ParameterSpace
 
 _HULL_DEPTH = "depth_in_hull"
@@ -25,8 +25,8 @@ def prior_dict(
     distributions: Mapping[str, Distribution], time: float, space: ParameterSpace | None
 ) -> bilby.core.prior.PriorDict:
     kinds, periods = bilby.core.prior, space.periods if space else {}
-    entries = {name: _prior(name, each, periods.get(name)) for name, each in distributions.items()}
-    entries |= {
+    given = {name: _prior(name, each, periods.get(name)) for name, each in distributions.items()}
+    defaults = {
         "theta_jn": kinds.Sine(name="theta_jn"),
         "phase": kinds.Uniform(0, 2 * np.pi, "phase", boundary="periodic"),
         "psi": kinds.Uniform(0, np.pi, "psi", boundary="periodic"),
@@ -34,7 +34,8 @@ def prior_dict(
         "dec": kinds.Cosine(name="dec"),
         "geocent_time": kinds.Uniform(time - TIME_REACH_S, time + TIME_REACH_S, "geocent_time"),
     }
-    if space is None or not len(space.facets):
+    entries = given | defaults | given
+    if space is None or space.fills_box:
         return kinds.PriorDict(entries)
     return kinds.PriorDict(
         entries | {_HULL_DEPTH: kinds.Constraint(0, np.inf)}, conversion_function=_HullDepth(space)
@@ -43,8 +44,11 @@ def prior_dict(
 
 def _prior(name: str, distribution: Distribution, period: float | None) -> bilby.core.prior.Prior:
     kinds, values, exponent = bilby.core.prior, distribution.values, _EXPONENTS.get(distribution.shape)
-    density = np.gradient(distribution.shares, values)
-    if name == "mass_ratio" and distribution.lower >= 1:
+    inverted = name == "mass_ratio" and distribution.lower >= 1
+    if distribution.fixed:
+        return kinds.DeltaFunction(1 / distribution.lower if inverted else distribution.lower, name)
+    density = np.gradient(distribution.cumulative, values)
+    if inverted:
         # With q = 1 / Q, p(q) = p(Q) Q^2.
         values, density = 1 / values[::-1], (density * values**2)[::-1]
         exponent = None if exponent is None else -exponent - 2

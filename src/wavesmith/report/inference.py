@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray
+from wavesmith.inference.priors import ISOTROPIC
 from wavesmith.inference.result import Result
 from wavesmith.report import inference_plots as plots
 from wavesmith.report.conclusions import (
@@ -40,9 +41,9 @@ def write_report(
     synthetic, is_signal = result.synthetic, result.verdict == "signal"
     if other is not None and other.synthetic and not synthetic:
         other = None  # nothing generated belongs on a real result's page
-    own = [name for name in result.settings["priors"] if name not in ("total_mass", "luminosity_distance")]
-    own = [name for name in own if np.ptp(posterior[name]) > 0]
-
+    shared = ("total_mass", "luminosity_distance", *ISOTROPIC)
+    own = [name for name in result.settings["priors"] if name not in shared and np.ptp(posterior[name]) > 0]
+    varying = [name for name in (*own, *shared[:3]) if np.ptp(posterior[name]) > 0]
     results = {_name(result): result}
     if other is not None:
         results[_name(other) + (", earlier" if _name(other) in results else "")] = other
@@ -54,16 +55,14 @@ def write_report(
 
     waveform, cutoff_hz = plots.waveform_plot(result, signals)
     figures = {
-        "corner": plots.corner_plot(
-            posterior, [*own, "total_mass", "luminosity_distance", "theta_jn"], truth or {}
-        ),
+        "corner": plots.corner_plot(posterior, varying or ["geocent_time"], truth or {}),
         "waveform": waveform,
         "sky": plots.sky_map(posterior),
         "marginals": plots.marginals_plot({name: each.posterior for name, each in results.items()}, overlaid),
     }
-    if "runs" in summary:
-        figures["runs"] = plots.runs_plot(summary["runs"])
-    if "off_source" in summary:
+    if result.runs:
+        figures["runs"] = plots.runs_plot(result.runs)
+    if result.off_source:
         figures["off_source"] = plots.off_source_plot(summary)
     names = [name for name in result.parameters if name not in NOT_TABULATED]
     return write_page(
@@ -88,11 +87,11 @@ def write_report(
 
 
 def _name(result: Result) -> str:
-    return "Simulations" if "runs" in result.summary else "Surrogate"
+    return "Simulations" if result.runs else "Surrogate"
 
 
 def _unresolved(result: Result, name: str) -> str:
-    entry = result.summary.get("unresolved", {}).get(name)
+    entry = (result.unresolved or {}).get(name)
     return unresolved_text(entry) if entry else ""
 
 

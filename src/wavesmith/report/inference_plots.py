@@ -82,8 +82,8 @@ def sky_map(posterior: Mapping[str, RealArray]) -> Figure:
     # Right ascension rises to the left, as the sky is seen from below.
     x_edges, sine_edges = np.linspace(-np.pi, np.pi, 241), np.linspace(-1, 1, 121)
     counts = np.histogram2d(np.sin(posterior["dec"]), np.pi - posterior["ra"], [sine_edges, x_edges])[0]
-    occupied_share = np.mean(counts > 0)
-    density = gaussian_filter(counts, np.clip(12 * np.sqrt(occupied_share), 0.6, 6), mode=("nearest", "wrap"))
+    occupied = np.mean(counts > 0)
+    density = gaussian_filter(counts, np.clip(12 * np.sqrt(occupied), 0.6, 6), mode=("nearest", "wrap"))
     ranked = np.sort(density, axis=None)[::-1]
     levels = np.unique(
         [*ranked[np.searchsorted(np.cumsum(ranked), np.array([0.9, 0.5]) * ranked.sum())], 2 * ranked[0]]

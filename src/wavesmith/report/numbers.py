@@ -62,7 +62,7 @@ def unit_power(value: float) -> int:
     return math.floor(math.log10(abs(value))) if 0 < abs(value) < 1e-4 else 0
 
 
-def rounded(interval: Mapping[str, float]) -> tuple[str, str, str, int]:
+def rounded(interval: Mapping[str, Any]) -> tuple[str, str, str, int]:
     """The median, the distances up and down, and the power of ten; to two digits of the half width."""
     power = unit_power(max(abs(value) for value in interval.values()))
     median, lower, upper = (interval[key] / 10.0**power for key in ("median", "lower", "upper"))
@@ -72,7 +72,7 @@ def rounded(interval: Mapping[str, float]) -> tuple[str, str, str, int]:
     return f"{median:.{digits}f}", f"{upper - median:.{digits}f}", f"{median - lower:.{digits}f}", power
 
 
-def plain_interval(interval: Mapping[str, float]) -> str:
+def plain_interval(interval: Mapping[str, Any]) -> str:
     median, up, down, power = rounded(interval)
     return f"({median} +{up} -{down})e{power}" if power else f"{median} +{up} -{down}"
 
@@ -85,7 +85,7 @@ def unresolved_text(entry: Mapping[str, Any]) -> str:
     return f"{values} (not resolved: the runs are {entry['spacing']:.2g} apart)"
 
 
-def latex_interval(interval: Mapping[str, float]) -> str:
+def latex_interval(interval: Mapping[str, Any]) -> str:
     median, up, down, power = rounded(interval)
     return f"${median}^{{+{up}}}_{{-{down}}}" + (f" \\times 10^{{{power}}}$" if power else "$")
 

@@ -1,7 +1,8 @@
 """Mixtures of Student-t distributions: the sampler's proposals.
 
-The degrees of freedom are set so that each density is a quadratic form to the power -8. Densities and
-the fit then need only matrix products and squarings.
+In d dimensions a component's density goes as `(1 + r^2 / nu)^(-(nu + d) / 2)`. The degrees of freedom nu are
+the fewest, from 6 on, that make the exponent a power of two. Densities and the fit, by expectation
+maximisation (Peel and McLachlan 2000), then need only matrix products and squarings.
 """
 
 import math
@@ -12,15 +13,15 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 
-_POWER = 8
+_FEWEST_DEGREES = 6
 _EM_STEPS = 8
 _POINTS_PER_COMPONENT = 40
 
 
 @dataclass(frozen=True, eq=False)
 class Mixture:
-    shares: RealArray
-    means: RealArray
+    weights: RealArray
+    means: RealArray  # component, dimension
     factors: RealArray  # lower Cholesky factors of the scale matrices
 
     @classmethod
@@ -29,15 +30,19 @@ class Mixture:
 
     @classmethod
     def blend(cls, *parts: tuple[float, "Mixture"]) -> "Mixture":
-        shares = np.concatenate([share * part.shares for share, part in parts])
+        weights = np.concatenate([weight * part.weights for weight, part in parts])
         means, factors = (
             np.concatenate([getattr(part, name) for _, part in parts]) for name in ("means", "factors")
         )
-        return cls(shares / shares.sum(), means, factors)
+        return cls(weights / weights.sum(), means, factors)
 
     @property
     def degrees(self) -> int:
-        return 2 * _POWER - self.means.shape[1]
+        return 2 * 2**self._squarings - self.means.shape[1]
+
+    @property
+    def _squarings(self) -> int:
+        return max(math.ceil(math.log2((self.means.shape[1] + _FEWEST_DEGREES) / 2)), 3)
 
     def moved_to(self, points: RealArray) -> "Mixture":
         """One component at each of `points`, shaped like the nearest of ours."""
@@ -50,24 +55,30 @@ class Mixture:
         near = (0.5 - np.abs(offsets) < 3 * widths) & (widths < 0.15)
         means = self.means[near]
         means[:, axis] -= np.sign(offsets[near])
-        return Mixture.blend((1.0, self), (0.25, Mixture(self.shares[near], means, self.factors[near])))
+        return Mixture.blend((1.0, self), (0.25, Mixture(self.weights[near], means, self.factors[near])))
 
-    def draw(self, random: np.random.Generator, groups: int, members: int, shared: int) -> RealArray:
-        """Shape (group, member, dimension). A group's members have the first `shared` coordinates in common.
+    def draw(self, random: np.random.Generator, groups: int, size: int, slow: int) -> RealArray:
+        """Shape (group, point, dimension). A group's points have the first `slow` coordinates in common.
 
-        Each member alone follows the mixture, because the factors are lower triangular.
+        Each point alone follows the mixture, because the factors are lower triangular.
         """
         dimensions = self.means.shape[1]
         component = np.minimum(
-            np.searchsorted(np.cumsum(self.shares), random.random(groups)), len(self.shares) - 1
+            np.searchsorted(np.cumsum(self.weights), random.random(groups)), len(self.weights) - 1
         )
-        deviates = random.standard_normal((groups, members, dimensions))
-        deviates[:, 1:, :shared] = deviates[:, :1, :shared]
+        deviates = random.standard_normal((groups, size, dimensions))
+        deviates[:, 1:, :slow] = deviates[:, :1, :slow]
         deviates *= np.sqrt(self.degrees / random.chisquare(self.degrees, groups))[:, None, None]
         return self.means[component, None] + deviates @ self.factors[component].mT
 
     def log_density(self, points: RealArray) -> RealArray:
-        return np.log(self._heights @ _eighth_power(self._closeness(_monomials(points))) + 1e-300)
+        return np.log(self._heights @ self._raised(self._closeness(_monomials(points))) + 1e-300)
+
+    def _raised(self, closeness: RealArray) -> RealArray:
+        """In place, to the density's exponent."""
+        for _ in range(self._squarings):
+            np.square(closeness, out=closeness)
+        return closeness
 
     def _closeness(self, monomials: RealArray) -> RealArray:
         """`1 / (1 + squared distance / degrees)`: component, point."""
@@ -86,10 +97,11 @@ class Mixture:
     @cached_property
     def _heights(self) -> RealArray:
         dimensions = self.means.shape[1]
-        constant = (
-            math.gamma(_POWER) / math.gamma(self.degrees / 2) / (math.pi * self.degrees) ** (dimensions / 2)
+        half, exponent = self.degrees / 2, 2**self._squarings
+        constant = math.exp(math.lgamma(exponent) - math.lgamma(half)) / (2 * math.pi * half) ** (
+            dimensions / 2
         )
-        return constant * self.shares / np.diagonal(self.factors, axis1=1, axis2=2).prod(axis=1)
+        return constant * self.weights / np.diagonal(self.factors, axis1=1, axis2=2).prod(axis=1)
 
 
 def fit_mixture(points: RealArray, weights: RealArray, random: np.random.Generator, most: int) -> Mixture:
@@ -108,7 +120,7 @@ def fit_mixture(points: RealArray, weights: RealArray, random: np.random.Generat
     monomials, (rows, columns) = _monomials(points), np.triu_indices(dimensions + 1)
     for _ in range(_EM_STEPS):
         closeness = mixture._closeness(monomials)
-        owned = _eighth_power(closeness.copy())
+        owned = mixture._raised(closeness.copy())
         owned *= mixture._heights[:, None]
         owned *= weights / (owned.sum(axis=0) + 1e-300)
         sizes = owned.sum(axis=1)
@@ -131,9 +143,9 @@ def _spread_seeds(
 ) -> RealArray:
     """As in k-means++: a point far from all seeds is likelier to be the next, so small peaks get one."""
     scaled, gaps, picks = points / scales, np.full(len(points), 1e6), []
-    for chance in random.random(count):
+    for level in random.random(count):
         odds = np.cumsum(weights * gaps)
-        picks.append(min(int(np.searchsorted(odds, chance * odds[-1])), len(points) - 1))
+        picks.append(min(int(np.searchsorted(odds, level * odds[-1])), len(points) - 1))
         offsets = scaled - scaled[picks[-1]]
         gaps = np.minimum(gaps, np.einsum("ij,ij->i", offsets, offsets))
     return points[picks]
@@ -147,9 +159,3 @@ def _monomials(points: RealArray) -> RealArray:
         np.multiply(factor, factors[index:], out=monomials[row : row + len(factors) - index])
         row += len(factors) - index
     return monomials
-
-
-def _eighth_power(values: RealArray) -> RealArray:
-    for _ in range(3):
-        np.square(values, out=values)
-    return values

@@ -2,7 +2,9 @@
 
 Each round refits the proposal to the last round's weights, flattened just enough to leave many points
 with a say. The final draws come from a fixed proposal and are independent, so the evidence is unbiased and
-its error, and the number of effective samples, are measured and not modelled.
+its error, and the number of effective samples, are measured and not modelled. With `w = L / q` at N draws
+from the proposal q: `Z = mean(w)`, `var(ln Z) = sum(w^2) / sum(w)^2 - 1 / N`, and the effective size is
+`sum(w)^2 / sum(w^2)`. The scheme is population Monte Carlo with mixtures (Cappe et al., arXiv:0710.4242).
 """
 
 import math
@@ -35,12 +37,12 @@ class Target(Protocol):
     def dimensions(self) -> int: ...
 
     @property
-    def shared(self) -> int:
+    def slow_dimensions(self) -> int:
         """How many leading coordinates are dear to change."""
 
     @property
-    def members(self) -> int:
-        """How many points should share them."""
+    def group_size(self) -> int:
+        """How many points should have them in common."""
 
     @property
     def periodic_axes(self) -> list[int]: ...
@@ -48,7 +50,7 @@ class Target(Protocol):
     def evaluate(
         self, points: RealArray, wanted: BoolArray, random: np.random.Generator
     ) -> tuple[RealArray, RealArray]:
-        """For the `wanted` of (group, member): the log of an unbiased estimate of L, and details to carry."""
+        """For the `wanted` of (group, point): the log of an unbiased estimate of L, and details to carry."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +58,7 @@ class Draws:
     """Those of `tries` independent points that have any weight. The mean weight estimates the evidence."""
 
     tries: int
-    points: RealArray
+    points: RealArray  # point, dimension
     log_weights: RealArray
     log_likelihoods: RealArray
     details: RealArray
@@ -121,7 +123,7 @@ def fit_to_weights(
 
 
 class Sampler:
-    """`guide` covers every place where the target may be large; a share of all draws keeps coming from it."""
+    """`guide` covers every place where the target may be large; a part of all draws keeps coming from it."""
 
     def __init__(
         self, target: Target, guide: Mixture, random: np.random.Generator, start: Mixture | None = None
@@ -206,19 +208,21 @@ class Sampler:
         )
 
     def _chunk(self, random: np.random.Generator, one_per_group: bool) -> Draws:
-        target, groups = self.target, _CHUNK // self.target.members
-        points = self.proposal.draw(random, groups, target.members, target.shared)
+        target, groups = self.target, _CHUNK // self.target.group_size
+        points = self.proposal.draw(random, groups, target.group_size, target.slow_dimensions)
         inside: BoolArray = np.all(np.abs(points - 0.5) < 0.5, axis=2)
         points, inside = points[inside.any(axis=1)], inside[inside.any(axis=1)]
         log_likelihoods, details = target.evaluate(points, inside, random)
         kept = inside & (log_likelihoods > -np.inf)
         log_weights = np.full(kept.shape, -np.inf)
         log_weights[kept] = log_likelihoods[kept] - self.proposal.log_density(points[kept])
-        if one_per_group and target.members > 1:
-            # Members are not independent. One of them, with the weight of them all, stands for the group.
+        if one_per_group and target.group_size > 1:
+            # They are not independent. One of them, with the weight of them all, stands for the group.
             picks = (log_weights + random.gumbel(size=kept.shape)).argmax(axis=1)
-            kept &= np.arange(target.members) == picks[:, None]
-            log_weights[:] = np.logaddexp.reduce(log_weights, axis=1, keepdims=True) - np.log(target.members)
+            kept &= np.arange(target.group_size) == picks[:, None]
+            log_weights[:] = np.logaddexp.reduce(log_weights, axis=1, keepdims=True) - np.log(
+                target.group_size
+            )
         tries = groups if one_per_group else _CHUNK
         return Draws(tries, points[kept], log_weights[kept], log_likelihoods[kept], details[kept])
 

@@ -8,7 +8,7 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.surrogate.prepare.alignment import condition
 from wavesmith.surrogate.prepare.trust import lowest_trusted_mf, transform_for
 from wavesmith.waveform.modes import Mode, with_partners
@@ -28,11 +28,11 @@ class FixedModes:
         return "the simulation itself"
 
 
-def source_of(run: Run) -> Source:
+def source_of(run: Run) -> WaveformFamily:
     """The run's own modes after its junk, with the peak at t = 0."""
     training = condition(Catalog((run,), run.path), ())
     transform = transform_for(training)
-    return Source(
+    return WaveformFamily(
         space=ParameterSpace.around((), training.points, {}),
         transform=transform,
         dominant_mode=training.dominant,

@@ -21,12 +21,12 @@ from wavesmith.detector.geometry import detector
 from wavesmith.detector.network import Network
 from wavesmith.detector.observation import as_spectra, describe_inputs
 from wavesmith.inference.analysis.engine import DEFAULT_SAMPLES
+from wavesmith.inference.distributions import PriorChoice
 from wavesmith.inference.hypotheses import Surrogate
 from wavesmith.inference.planning import default_masses, plan_segment
-from wavesmith.inference.priors import Prior, PriorChoice
-from wavesmith.inference.result import completed
+from wavesmith.inference.priors import Prior
 from wavesmith.inference.simulation import MODEL_CURVES, inject, model_spectra, silent_network, with_noise
-from wavesmith.inference.summary import versions
+from wavesmith.inference.summary import completed, versions
 from wavesmith.likelihood.overlaps.exact import sample_at
 from wavesmith.sources.single_run import source_of
 from wavesmith.surrogate.fit.fitting import derived_columns

@@ -9,10 +9,10 @@ from wavesmith._util.arrays import IndexArray, RealArray
 from wavesmith._util.parallel import own_threads
 from wavesmith._util.progress import announce
 from wavesmith.detector.network import Network
-from wavesmith.inference.analysis.engine import ROWS_PER_EFFECTIVE, Outcome, analyse, trusted_band
+from wavesmith.inference.analysis.engine import ROWS_PER_EFFECTIVE, Posterior, analyse, trusted_band
 from wavesmith.inference.analysis.scan import scan_prior
 from wavesmith.inference.priors import Prior
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 
 _FIRST_PASS_SAMPLES = 1000
 _PROBE_SAMPLES = 100
@@ -20,39 +20,40 @@ _CONTENDING = 6.0  # in ln L below the best run
 
 
 @dataclass(frozen=True, eq=False)
-class DirectOutcome:
-    combined: Outcome
-    each: list[Outcome]
+class PosteriorOverRuns:
+    combined: Posterior
+    each: list[Posterior]
     posterior_weights: RealArray
     run_of_sample: IndexArray
     best_run: int
 
 
 def cell_weights(prior: Prior, points: RealArray) -> RealArray:
-    """The share of the prior that lies nearer to each run than to any other."""
+    """The part of the prior that lies nearer to each run than to any other."""
     from scipy.spatial import KDTree
 
     distinct, owners, repeats = np.unique(points, axis=0, return_inverse=True, return_counts=True)
     nearest = KDTree(prior.space.embedded(distinct)).query(prior.space.embedded(prior.sample_points))[1]
-    return (np.bincount(nearest, minlength=len(distinct)) / len(nearest) / repeats)[owners]
+    density = prior.joint_density(dict(zip(prior.space.names, prior.sample_points.T, strict=True)))
+    return (np.bincount(nearest, density, len(distinct)) / density.sum() / repeats)[owners]
 
 
 def analyse_runs(
-    sources: Sequence[Source],
+    sources: Sequence[WaveformFamily],
     weights: RealArray,
     network: Network,
     prior: Prior,
     seed: int,
     keep_band: bool,
     effective_samples: int,
-) -> DirectOutcome:
+) -> PosteriorOverRuns:
     """All runs get one band, so that their Bayes factors can be added."""
     if not keep_band and len(sources) > 1:
         network, keep_band = _shared_band(sources, network, prior), True
     random = np.random.default_rng(seed)
     seeds = random.integers(2**62, size=len(sources)).tolist()
 
-    def run(index: int, effective: float, each_alone: bool = len(sources) == 1) -> Outcome:
+    def run(index: int, effective: float, each_alone: bool = len(sources) == 1) -> Posterior:
         announce(f"Run {index + 1} of {len(sources)}")
         return analyse(sources[index], network, prior, seeds[index], keep_band, round(effective), each_alone)
 
@@ -61,15 +62,15 @@ def analyse_runs(
     needed = effective_samples * _posterior_weights(each, weights)[1]
     each = [run(index, 1.1 * need) if need > first else each[index] for index, need in enumerate(needed)]
 
-    log_bayes_factor, shares = _posterior_weights(each, weights)
+    log_bayes_factor, fractions = _posterior_weights(each, weights)
     counts = np.diff(
-        np.round(np.cumsum(np.append(0, shares)) * ROWS_PER_EFFECTIVE * effective_samples)
+        np.round(np.cumsum(np.append(0, fractions)) * ROWS_PER_EFFECTIVE * effective_samples)
     ).astype(int)
-    counts = np.minimum(counts, [len(outcome.samples["total_mass"]) for outcome in each])
+    counts = np.minimum(counts, [len(posterior.samples["total_mass"]) for posterior in each])
     order = random.permutation(counts.sum())
     samples = {
         name: np.concatenate(
-            [outcome.samples[name][:count] for outcome, count in zip(each, counts, strict=True)]
+            [posterior.samples[name][:count] for posterior, count in zip(each, counts, strict=True)]
         )[order]
         for name in each[0].samples
     }
@@ -85,25 +86,27 @@ def analyse_runs(
         samples=samples,
         log_bayes_factor=log_bayes_factor,
         log_bayes_factor_error=float(
-            np.linalg.norm(shares * [outcome.log_bayes_factor_error for outcome in each])
+            np.linalg.norm(fractions * [posterior.log_bayes_factor_error for posterior in each])
         ),
         effective_samples=float(
             len(order) ** 2 / np.sum(np.unique(samples["total_mass"], return_counts=True)[1] ** 2)
         ),
-        table_error=max(outcome.table_error for outcome in each),
-        converged=all(outcome.converged for outcome in each),
-        evaluations=sum(outcome.evaluations for outcome in each),
+        table_error=max(posterior.table_error for posterior in each),
+        converged=all(posterior.converged for posterior in each),
+        evaluations=sum(posterior.evaluations for posterior in each),
     )
-    return DirectOutcome(combined, each, shares, np.repeat(np.arange(len(each)), counts)[order], best_run)
+    return PosteriorOverRuns(
+        combined, each, fractions, np.repeat(np.arange(len(each)), counts)[order], best_run
+    )
 
 
-def _posterior_weights(each: list[Outcome], weights: RealArray) -> tuple[float, RealArray]:
-    logs = np.where(weights > 0, [outcome.log_bayes_factor for outcome in each], -np.inf)
+def _posterior_weights(each: list[Posterior], weights: RealArray) -> tuple[float, RealArray]:
+    logs = np.where(weights > 0, [posterior.log_bayes_factor for posterior in each], -np.inf)
     terms = weights * np.exp(logs - logs.max())
     return float(logs.max() + np.log(terms.sum())), terms / terms.sum()
 
 
-def _alone(probe: Outcome, each: list[Outcome], weights: RealArray, log_bayes_factor: float) -> RealArray:
+def _alone(probe: Posterior, each: list[Posterior], weights: RealArray, log_bayes_factor: float) -> RealArray:
     """Each detector's own ln B, over all runs.
 
     It is sampled for one run. The others' differ from it as their peaks in the scan do, since every run pays
@@ -111,12 +114,12 @@ def _alone(probe: Outcome, each: list[Outcome], weights: RealArray, log_bayes_fa
     """
     if len(probe.scan_peaks) == 1:
         return np.array([log_bayes_factor])
-    gains = np.array([outcome.scan_peaks - probe.scan_peaks for outcome in each])[weights > 0]
+    gains = np.array([posterior.scan_peaks - probe.scan_peaks for posterior in each])[weights > 0]
     summed = np.logaddexp.reduce(gains + np.log(weights[weights > 0])[:, None], axis=0)
     return np.where(probe.log_bayes_factors_alone > 0, probe.log_bayes_factors_alone + summed, 0.0)
 
 
-def _shared_band(sources: Sequence[Source], network: Network, prior: Prior) -> Network:
+def _shared_band(sources: Sequence[WaveformFamily], network: Network, prior: Prior) -> Network:
     """Trusted for every run that contends, at the masses that it supports."""
     with own_threads():
         scans = [scan_prior(source, network, prior, only_trusted=True) for source in sources]

@@ -11,15 +11,16 @@ from wavesmith._util.parallel import own_threads, thread_map
 from wavesmith._util.progress import announce
 from wavesmith.detector.network import Network
 from wavesmith.inference.analysis.coherence import log_bayes_factors_alone
-from wavesmith.inference.analysis.scan import Region, Scan, scan_prior
-from wavesmith.inference.analysis.target import Posterior
+from wavesmith.inference.analysis.scan import Scan, scan_prior
+from wavesmith.inference.analysis.target import TabulatedTarget
 from wavesmith.inference.planning import trusted_above_hz
 from wavesmith.inference.priors import Prior
+from wavesmith.likelihood.extrinsic import Marginal
 from wavesmith.likelihood.overlaps.exact import log_likelihood_ratio, sample_at
-from wavesmith.likelihood.overlaps.grids import TablesTooLargeError
+from wavesmith.likelihood.overlaps.grids import Region, TablesTooLargeError
 from wavesmith.likelihood.overlaps.tables import build_tables
 from wavesmith.sampling.sampler import Draws, Sampler
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 
 MOST_TABLE_ERROR = 0.05  # in ln L, where the posterior lies
 DEFAULT_SAMPLES = 5000
@@ -33,7 +34,9 @@ _HEARD = 8.0  # ln L at an SNR of 4: below it, a sample says nothing about the m
 
 
 @dataclass(frozen=True, eq=False)
-class Outcome:
+class Posterior:
+    """Equally weighted samples, the evidence, and how far both can be trusted."""
+
     network: Network  # in the band that was used
     samples: dict[str, RealArray]
     best_fit: dict[str, float]
@@ -48,14 +51,14 @@ class Outcome:
 
 
 def analyse(
-    source: Source,
+    source: WaveformFamily,
     network: Network,
     prior: Prior,
     seed: int,
     keep_band: bool,
     effective_samples: int = DEFAULT_SAMPLES,
     each_alone: bool = True,
-) -> Outcome:
+) -> Posterior:
     """Unless `keep_band`, the band starts no lower than the model is trusted at the masses found."""
     with own_threads():
         random = np.random.default_rng(seed)
@@ -78,7 +81,7 @@ def analyse(
                 # Rough tables still give so loud a thing its verdict.
                 aim, rough = FIRST_AIM * (snr / _ROUGH_SNR) ** 2, True
                 tables = build_tables(source, network, prior, scan.frame, region, snr, aim)
-            target = Posterior(tables, region, snr)
+            target = TabulatedTarget(tables, scan.frame, prior, region, snr)
             sampler = Sampler(target, target.guide(scan, random), random, adapted)
             pilot = sampler.adapt()
             picks = pilot.resampled(400, random)
@@ -101,14 +104,14 @@ def analyse(
         draws = pilot if rough else sampler.sample(count, 1.02 * effective_samples)
         picks = draws.resampled(count, random)
         effective = float(count**2 / np.sum(np.bincount(picks) ** 2))
-        likeliest = [int(draws.details[:, 3].argmax())]
+        likeliest = [int(Marginal(*draws.details.T).drawn_log_likelihood.argmax())]
         # The tables shift ln B by their mean error, of which the checked samples give a noisy estimate.
         shift_squared = max(errors.mean() ** 2 - errors.var() / len(errors), 0.0)
         alone = np.full(len(network.detectors), draws.log_evidence if each_alone else 0.0)
         if each_alone and len(alone) > 1:
             announce("Weighing each detector alone")
             alone = log_bayes_factors_alone(target, scan, random)
-        return Outcome(
+        return Posterior(
             network=network,
             samples=target.columns(draws.points[picks], draws.details[picks]),
             best_fit=sample_at(target.columns(draws.points[likeliest], draws.details[likeliest]), 0),
@@ -130,13 +133,13 @@ def lightest_supported(samples: dict[str, RealArray]) -> float | None:
     return lightest if lightest < np.inf else None
 
 
-def trusted_band(source: Source, network: Network, lightest: float | None) -> Network:
+def trusted_band(source: WaveformFamily, network: Network, lightest: float | None) -> Network:
     if lightest is None or trusted_above_hz(source, lightest) <= network.band_hz[0]:
         return network
     return network.above(math.ceil(trusted_above_hz(source, lightest)))
 
 
-def _table_errors(source: Source, network: Network, samples: dict[str, RealArray]) -> RealArray:
+def _table_errors(source: WaveformFamily, network: Network, samples: dict[str, RealArray]) -> RealArray:
     checked = [sample_at(samples, index) for index in range(_CHECKED_SAMPLES)]
     exact = thread_map(lambda sample: log_likelihood_ratio(source, network, sample), checked)
     errors = samples["log_likelihood_ratio"][:_CHECKED_SAMPLES] - exact
@@ -145,7 +148,7 @@ def _table_errors(source: Source, network: Network, samples: dict[str, RealArray
     return errors
 
 
-def _wider_region(scan: Scan, target: Posterior, pilot: Draws, samples: dict[str, RealArray]) -> Region:
+def _wider_region(scan: Scan, target: TabulatedTarget, pilot: Draws, samples: dict[str, RealArray]) -> Region:
     """The region, grown where it may have cut the posterior.
 
     That happens when a glitch made the scan's best far better than any coherent signal, or when the scan
@@ -154,7 +157,7 @@ def _wider_region(scan: Scan, target: Posterior, pilot: Draws, samples: dict[str
     region, whole = target.region, scan.region(-np.inf)
     # The scan's own threshold leaves room for a coherent fit that is somewhat worse than its best.
     needed = scan.region(1.06 * samples["log_likelihood_ratio"].max() + 10)
-    at_edge = target.share_at_edges(pilot.points, pilot.weights) > 1e-3
+    at_edge = target.weight_at_edges(pilot.points, pilot.weights) > 1e-3
     spans = []
     for name, touched in zip(("masses", "times_s"), at_edge, strict=True):
         (lower, upper), (least, most) = getattr(region, name), getattr(needed, name)

@@ -10,53 +10,53 @@ from wavesmith._util.parallel import own_threads
 from wavesmith.detector.geometry import SIDEREAL_RAD_PER_S, NetworkFrame
 from wavesmith.detector.network import TIME_REACH_S, Network
 from wavesmith.inference.analysis.engine import FIRST_AIM
-from wavesmith.inference.analysis.scan import EARTH_RADIUS_S, Region
+from wavesmith.inference.analysis.scan import EARTH_RADIUS_S
 from wavesmith.inference.priors import Prior
-from wavesmith.likelihood.kernel import inner_products
+from wavesmith.likelihood.extrinsic import ExtrinsicSum
+from wavesmith.likelihood.overlaps.grids import Region
 from wavesmith.likelihood.overlaps.tables import Tables, build_tables
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
+
+_ONE_POINT = np.ones((1, 1), bool)
 
 
 @dataclass(frozen=True, eq=False)
 class PointLikelihood:
     tables: Tables
+    extrinsic: ExtrinsicSum
+    prior: Prior
 
     @classmethod
-    def of(cls, source: Source, network: Network, prior: Prior, snr: float) -> "PointLikelihood":
+    def of(cls, family: WaveformFamily, network: Network, prior: Prior, snr: float) -> "PointLikelihood":
         """Tabulates the whole prior, finely enough for signals up to `snr`."""
         reach_s = TIME_REACH_S + EARTH_RADIUS_S
-        region = Region((prior.mass.lower, prior.mass.upper), (-reach_s, reach_s))
+        region = Region(prior.mass.span, (-reach_s, reach_s))
         frame = NetworkFrame.earth_fixed(network.detectors, network.trigger_gps)
         with own_threads():
-            return cls(build_tables(source, network, prior, frame, region, max(snr, 6.0), FIRST_AIM))
+            tables = build_tables(family, network, prior, frame, region, max(snr, 6.0), FIRST_AIM)
+        return cls(tables, ExtrinsicSum(tables.pattern, frame, prior.distance, snr), prior)
 
     def __call__(self, sample: Mapping[str, float]) -> float:
-        """The log likelihood ratio; minus infinity outside the tables or the model's hull."""
-        prior, frame = self.tables.prior, self.tables.frame
-        mass, offset_s = sample["total_mass"], sample["geocent_time"] - frame.trigger_gps
-        position = (
-            [float(self.tables.masses.position(np.asarray(mass)))]
-            if prior.mass.lower <= mass <= prior.mass.upper
-            else []
-        )
-        for name, each, nodes in zip(
-            prior.space.names, prior.parameters, self.tables.arrays.node_counts, strict=True
-        ):
-            if each.lower <= sample[name] <= each.upper:
-                position.append((sample[name] - each.lower) / (each.upper - each.lower) * (nodes - 3))
-        if len(position) <= len(prior.parameters) or abs(offset_s) > TIME_REACH_S + 1e-6:
-            return -math.inf
-        if len(prior.space.facets) and not prior.space.contains(
-            np.array([[sample[name] for name in prior.space.names]])
+        """The log likelihood ratio; minus infinity outside the tables or the model's domain."""
+        prior, frame = self.prior, self.extrinsic.frame
+        offset_s = sample["geocent_time"] - frame.trigger_gps
+        values = [sample[name] for name in ("total_mass", *prior.space.names)]
+        spans = (each.span for each in (prior.mass, *prior.parameters))
+        intrinsic = np.array([values], float)
+        if (
+            abs(offset_s) > TIME_REACH_S + 1e-6
+            or not all(lower <= value <= upper for value, (lower, upper) in zip(values, spans, strict=True))
+            or not (prior.space.fills_box or prior.space.contains(intrinsic[:, 1:]))
         ):
             return -math.inf
-
         longitude = sample["ra"] - frame.sidereal_rad - SIDEREAL_RAD_PER_S * offset_s
         (x, y, z), sin_dec = frame.positions_s[frame.reference].tolist(), math.sin(sample["dec"])
         lead_s = math.cos(sample["dec"]) * (x * math.cos(longitude) + y * math.sin(longitude)) + z * sin_dec
-        view = np.array([offset_s - lead_s, sin_dec, longitude, math.cos(sample["theta_jn"]), sample["psi"]])
-        with_data, with_itself = inner_products(
-            self.tables.arrays, np.array(position), view, frame.reference, float(sample["phase"])
+        point = np.array(
+            [[[offset_s - lead_s, sin_dec, longitude, math.cos(sample["theta_jn"]), sample["psi"]]]]
         )
-        distance = sample["luminosity_distance"]
+        overlaps = self.tables.overlaps(intrinsic[:, 0], intrinsic[:, 1:])
+        series = self.extrinsic.series(overlaps, point, _ONE_POINT)[0][0, 0]
+        turns = np.exp(1j * (math.pi / 2 - sample["phase"]) * np.arange(series.shape[1]))
+        (with_data, with_itself), distance = (series @ turns).real.tolist(), sample["luminosity_distance"]
         return with_data / distance - with_itself / (2 * distance**2)

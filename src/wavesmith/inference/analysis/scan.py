@@ -4,7 +4,7 @@ Each detector is fitted alone, with its modes' amplitudes and phases free. Apart
 loses, the sum over detectors therefore lies above the coherent ln L.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,9 +17,9 @@ from wavesmith.detector.network import TIME_REACH_S, Network
 from wavesmith.inference.planning import trusted_above_hz
 from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.overlaps.correlator import Correlator
-from wavesmith.likelihood.overlaps.grids import MassGrid, check_table_size, turning_rates
+from wavesmith.likelihood.overlaps.grids import MassGrid, Region, check_table_size, turning_rates
 from wavesmith.likelihood.overlaps.linear_form import LinearForm
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 
 EARTH_RADIUS_S = 0.0214
 _TOLERANCE = 0.15
@@ -28,20 +28,13 @@ _WEAK_MODE = 0.01  # a mode with less of the power cannot take a large amplitude
 _ONLY_NOISE_BELOW = 30.0
 
 
-@dataclass(frozen=True)
-class Region:
-    """Where the sampler looks; times are of arrival at the reference detector, from the trigger."""
-
-    masses: tuple[float, float]
-    times_s: tuple[float, float]
-
-
 @dataclass(frozen=True, eq=False)
 class Scan:
     grid: MassGrid
     times_s: RealArray
     by_detector: RealArray  # the best ln L over the model's parameters: detector, mass, time
     network: Network
+    earth_fixed: bool  # whether the frame must be, for a prior on the sky
 
     @cached_property
     def peaks(self) -> RealArray:
@@ -50,7 +43,10 @@ class Scan:
 
     @cached_property
     def frame(self) -> NetworkFrame:
-        return NetworkFrame.of(self.network.detectors, self.peaks, self.network.trigger_gps)
+        names, gps = self.network.detectors, self.network.trigger_gps
+        if self.earth_fixed:
+            return replace(NetworkFrame.earth_fixed(names, gps), reference=int(self.peaks.argmax()))
+        return NetworkFrame.of(names, self.peaks, gps)
 
     @cached_property
     def bound(self) -> RealArray:
@@ -91,9 +87,9 @@ class Scan:
         return float(self.times_s[1] - self.times_s[0])
 
 
-def scan_prior(source: Source, network: Network, prior: Prior, only_trusted: bool) -> Scan:
+def scan_prior(source: WaveformFamily, network: Network, prior: Prior, only_trusted: bool) -> Scan:
     """With `only_trusted`, each mass uses only the frequencies at which the model is trusted there."""
-    span = (prior.mass.lower, prior.mass.upper)
+    span = prior.mass.span
     form = LinearForm.of(source, prior, network, span, _TOLERANCE)
     masses = np.geomspace(*span, 6)
     by_mass, by_time = turning_rates(form, network, masses, order=1)
@@ -127,4 +123,5 @@ def scan_prior(source: Source, network: Network, prior: Prior, only_trusted: boo
         snr = (filters.reshape(detectors, -1, form.size) @ with_data.mT).reshape(*filters.shape[:3], count)
         return 0.5 * np.einsum("depk,depk->dek", snr, snr).max(axis=1)
 
-    return Scan(grid, times, np.stack(thread_map(best_at, grid.masses), axis=1), network)
+    by_detector = np.stack(thread_map(best_at, grid.masses), axis=1)
+    return Scan(grid, times, by_detector, network, "ra" in prior.angles or "dec" in prior.angles)

@@ -1,7 +1,7 @@
 """The posterior as the sampler sees it: coordinates in which the prior is uniform on the unit cube.
 
-They stand for the mass, the model's parameters, the arrival time at the reference detector, the two sky
-angles of the network's frame, the inclination and the polarisation. The kernel marginalises the rest.
+They stand for the mass and the source's parameters, which make the waveform, and then for the five numbers
+of an extrinsic point (`likelihood.extrinsic`). The likelihood is summed over the rest.
 """
 
 import math
@@ -11,165 +11,136 @@ from functools import cached_property
 import numpy as np
 
 from wavesmith._util.arrays import BoolArray, RealArray
+from wavesmith.detector.geometry import NetworkFrame
 from wavesmith.detector.network import TIME_REACH_S
-from wavesmith.inference.analysis.scan import Region, Scan
+from wavesmith.inference.analysis.scan import Scan
 from wavesmith.inference.priors import Prior
-from wavesmith.likelihood.kernel import marginal_log_likelihoods
+from wavesmith.likelihood.extrinsic import ExtrinsicSum, Marginal
+from wavesmith.likelihood.overlaps.grids import Region
 from wavesmith.likelihood.overlaps.tables import Tables
 from wavesmith.sampling.mixture import Mixture
 from wavesmith.sampling.sampler import fit_to_weights
 
-_VIEW_COORDINATES = 5
-_DISTANCE_CELLS = 8192
+_EXTRINSIC_COORDINATES = 5
 _GUIDE_DRAWS = 40_000
 
 
 @dataclass(frozen=True, eq=False)
-class Posterior:
+class TabulatedTarget:
     tables: Tables
+    frame: NetworkFrame  # fixed to the Earth where the prior limits the sky
+    prior: Prior
     region: Region
     snr: float
 
     @property
-    def prior(self) -> Prior:
-        return self.tables.prior
-
-    @property
-    def shared(self) -> int:
+    def slow_dimensions(self) -> int:
         return 1 + len(self.prior.parameters)
 
     @property
     def dimensions(self) -> int:
-        return self.shared + _VIEW_COORDINATES
+        return self.slow_dimensions + _EXTRINSIC_COORDINATES
 
-    @cached_property
-    def members(self) -> int:
-        """About as much work on the views as on the mass and parameters that they share."""
-        size = self.tables.arrays.with_data.shape[3]
-        return 2 ** int(np.clip(np.log2((size + 4 ** len(self.prior.parameters) / 4) / 12), 0, 3))
+    @property
+    def group_size(self) -> int:
+        return self.tables.points_per_waveform
 
     @property
     def periodic_axes(self) -> list[int]:
-        return [*(1 + np.flatnonzero(self.prior.wraps)).tolist(), self.shared + 2, self.shared + 4]
+        azimuth = [] if "ra" in self.prior.angles else [self.slow_dimensions + 2]
+        return [*(1 + np.flatnonzero(self.prior.wraps)).tolist(), *azimuth, self.slow_dimensions + 4]
 
     def evaluate(
-        self, shares: RealArray, wanted: BoolArray, random: np.random.Generator
+        self, cube: RealArray, wanted: BoolArray, random: np.random.Generator
     ) -> tuple[RealArray, RealArray]:
-        """The details are the picked phase, sign, distance and ln L, and the time at the geocentre."""
-        masses, parameters = self._intrinsic(shares[:, 0])
-        shape = wanted.shape
-        chances = np.empty((*shape, 4))
-        chances[..., 0] = random.uniform(0, 2 * np.pi, shape)
-        chances[..., 1] = self._draw_distances(random, shape)
-        chances[..., 2] = random.standard_t(4, shape)
-        chances[..., 3] = random.random(shape)
-        out = np.zeros((*shape, 5))
-        marginal_log_likelihoods(
-            self.tables.arrays,
-            self.tables.positions(masses, parameters),
-            self._views(shares),
-            wanted,
-            self.tables.frame.reference,
-            self._phase_grid,
-            self._distance_density,
-            self.prior.distance.lower,
-            self.prior.distance.upper,
-            chances,
-            out,
-        )
-        allowed = (np.abs(out[..., 4]) <= TIME_REACH_S) & self.prior.space.contains(parameters)[:, None]
-        log_likelihoods = np.where(allowed, out[..., 0] + self._log_prior_share, -np.inf)
-        index, out[..., 1] = np.divmod(out[..., 1], 2)
-        out[..., 0] = (np.pi / 2 - chances[..., 0] - index * self._phase_step_rad) % (2 * np.pi)
-        return log_likelihoods, out
+        """The details are the fields of a `Marginal`."""
+        masses, parameters = self._intrinsic(cube[:, 0])
+        overlaps = self.tables.overlaps(masses, parameters)
+        marginal = self._sum.marginal(overlaps, self._extrinsic(cube), wanted, random)
+        allowed = (np.abs(marginal.geocentre_s) <= TIME_REACH_S) & self.prior.space.contains(parameters)[
+            :, None
+        ]
+        log_likelihoods = np.where(allowed & wanted, marginal.log_likelihood + self._log_prior_mass, -np.inf)
+        details = np.stack(marginal, axis=-1)
+        if self.prior.joint:
+            # The distance is a draw from its posterior, so a density may depend on it and stay unbiased.
+            kept = log_likelihoods > -np.inf
+            with np.errstate(divide="ignore"):
+                log_likelihoods[kept] += np.log(
+                    self.prior.joint_density(self.columns(cube[kept], details[kept]))
+                )
+        return log_likelihoods, details
 
-    def columns(self, shares: RealArray, details: RealArray) -> dict[str, RealArray]:
+    def columns(self, cube: RealArray, details: RealArray) -> dict[str, RealArray]:
         """Physical parameters, under Bilby's names."""
-        masses, parameters = self._intrinsic(shares)
-        _, cos_polar, azimuth, cos_inclination, psi = self._views(shares).T
-        phase, flipped, distance, log_likelihood, geocentre_s = details.T
-        ra, dec, psi = self.tables.frame.to_equatorial(
-            cos_polar, azimuth, psi + flipped * np.pi / 2, geocentre_s
+        masses, parameters = self._intrinsic(cube)
+        _, cos_polar, azimuth, cos_inclination, psi = self._extrinsic(cube).T
+        drawn = Marginal(*details.T)
+        ra, dec, psi = self.frame.to_equatorial(
+            cos_polar, azimuth, psi + drawn.flipped * np.pi / 2, drawn.geocentre_s
         )
-        return dict(zip(self.prior.space.names, parameters.T, strict=True)) | {
+        columns = dict(zip(self.prior.space.names, parameters.T, strict=True)) | {
             "total_mass": masses,
-            "luminosity_distance": distance,
+            "luminosity_distance": np.clip(
+                drawn.distance_mpc, self.prior.distance.lower, self.prior.distance.upper
+            ),
             "theta_jn": np.arccos(cos_inclination),
-            "phase": phase,
+            "phase": drawn.phase,
             "psi": psi,
             "ra": ra,
             "dec": dec,
-            "geocent_time": self.tables.frame.trigger_gps + geocentre_s,
-            "log_likelihood_ratio": log_likelihood,
+            "geocent_time": self.frame.trigger_gps + drawn.geocentre_s,
+            "log_likelihood_ratio": drawn.drawn_log_likelihood,
         }
+        given = self._given_angles(cube)
+        return columns | given | ({"ra": given["ra"] % (2 * np.pi)} if "ra" in given else {})
 
     def guide(self, scan: Scan, random: np.random.Generator, rough: bool = False) -> Mixture:
         """A proposal over all the masses, times and delays at which the scan heard anything."""
-        shares = random.random((_GUIDE_DRAWS // (4 if rough else 1), self.dimensions))
-        views, frame = self._views(shares), self.tables.frame
-        delays = frame.delays_s(views[:, 1], views[:, 2])
-        arrivals = views[:, :1] + delays - delays[:, [frame.reference]]
+        cube = random.random((_GUIDE_DRAWS // (4 if rough else 1), self.dimensions))
+        points = self._extrinsic(cube)
+        delays = self.frame.delays_s(points[:, 1], points[:, 2])
+        arrivals = points[:, :1] + delays - delays[:, [self.frame.reference]]
         # The coarse grid can lose a tenth of ln L, so the scan must not choose between peaks that close.
-        softened = scan.log_likelihood(self._intrinsic(shares)[0], arrivals) / (1 + 0.05 * scan.bound.max())
-        return fit_to_weights(shares, softened, random, most=4 if rough else 12)
+        softened = scan.log_likelihood(self._intrinsic(cube)[0], arrivals) / (1 + 0.05 * scan.bound.max())
+        return fit_to_weights(cube, softened, random, most=4 if rough else 12)
 
-    def share_at_edges(self, points: RealArray, weights: RealArray) -> RealArray:
-        """The weight within 2% of each side of the region: (mass or time, lower or upper)."""
-        shares = points[:, [0, self.shared]]
-        return np.column_stack([weights @ (shares < 0.02), weights @ (shares > 0.98)])
+    def weight_at_edges(self, cube: RealArray, weights: RealArray) -> RealArray:
+        """Within 2% of each side of the region: (mass or time, lower or upper)."""
+        levels = cube[:, [0, self.slow_dimensions]]
+        return np.column_stack([weights @ (levels < 0.02), weights @ (levels > 0.98)])
 
-    def _intrinsic(self, shares: RealArray) -> tuple[RealArray, RealArray]:
-        lower, upper = self._mass_shares
-        masses = self.prior.mass.quantile(lower + (upper - lower) * shares[:, 0])
-        return masses, self.prior.points_at(shares[:, 1 : self.shared])
+    def _intrinsic(self, cube: RealArray) -> tuple[RealArray, RealArray]:
+        lower, upper = self._mass_levels
+        masses = self.prior.mass.quantile(lower + (upper - lower) * cube[:, 0])
+        return masses, self.prior.points_at(cube[:, 1 : self.slow_dimensions])
 
-    def _views(self, shares: RealArray) -> RealArray:
-        """A quarter turn of polarisation only flips the sign of h, which the kernel sums over."""
+    def _extrinsic(self, cube: RealArray) -> RealArray:
+        """A quarter turn of polarisation only flips the sign of h, which is summed over."""
         start_s, end_s = self.region.times_s
         spans = np.array([end_s - start_s, 2, 2 * np.pi, 2, np.pi / 2])
-        return shares[..., self.shared :] * spans + np.array([start_s, -1, 0, -1, 0])
+        points = cube[..., self.slow_dimensions :] * spans + np.array([start_s, -1, 0, -1, 0])
+        for name, angles in self._given_angles(cube).items():
+            if name == "ra":  # the Earth turns by under 1e-5 rad within the prior on time
+                points[..., 2] = angles - self.frame.sidereal_rad
+            else:
+                points[..., 1 if name == "dec" else 3] = np.sin(angles) if name == "dec" else np.cos(angles)
+        return points
+
+    def _given_angles(self, cube: RealArray) -> dict[str, RealArray]:
+        axes = {"dec": -4, "ra": -3, "theta_jn": -2}
+        return {name: each.quantile(cube[..., axes[name]]) for name, each in self.prior.angles.items()}
 
     @cached_property
-    def _mass_shares(self) -> RealArray:
-        return self.prior.mass.share_below(np.array(self.region.masses))
+    def _sum(self) -> ExtrinsicSum:
+        return ExtrinsicSum(self.tables.pattern, self.frame, self.prior.distance, self.snr)
 
     @cached_property
-    def _log_prior_share(self) -> float:
+    def _mass_levels(self) -> RealArray:
+        return self.prior.mass.cdf(np.array(self.region.masses))
+
+    @cached_property
+    def _log_prior_mass(self) -> float:
         """The region is only a part of the prior, whose normalisation must not change with it."""
-        share = np.ptp(self._mass_shares) * np.ptp(self.region.times_s) / (2 * TIME_REACH_S)
-        return math.log(max(share, 1e-300) / self.prior.share_in_hull)
-
-    @cached_property
-    def _distance_shares(self) -> RealArray:
-        distance = self.prior.distance
-        return distance.share_below(np.geomspace(distance.lower, distance.upper, _DISTANCE_CELLS + 1))
-
-    @cached_property
-    def _distance_density(self) -> RealArray:
-        distance = self.prior.distance
-        return np.diff(self._distance_shares) * _DISTANCE_CELLS / math.log(distance.upper / distance.lower)
-
-    def _draw_distances(self, random: np.random.Generator, shape: tuple[int, ...]) -> RealArray:
-        # Looking values up in order is several times quicker.
-        shares = np.sort(random.random(math.prod(shape)))
-        return random.permutation(self.prior.distance.quantile(shares)).reshape(shape)
-
-    @cached_property
-    def _phase_count(self) -> int:
-        """Three standard deviations of the phase apart, which is as good as a fine grid."""
-        return int(np.clip(4 * self.snr / self._symmetry, 8, 512)) if self._symmetry < math.inf else 1
-
-    @cached_property
-    def _symmetry(self) -> float:
-        """How many times the signal repeats in a turn of the phase."""
-        return math.gcd(*self.tables.arrays.orders.tolist()) or math.inf
-
-    @property
-    def _phase_step_rad(self) -> float:
-        return 2 * np.pi / self._symmetry / self._phase_count
-
-    @cached_property
-    def _phase_grid(self) -> RealArray:
-        orders = np.arange(2 * np.abs(self.tables.arrays.orders).max() + 1)
-        angles = np.outer(orders, np.arange(self._phase_count) * self._phase_step_rad)
-        return np.stack([np.cos(angles), np.sin(angles)], axis=1)
+        fraction = np.ptp(self._mass_levels) * np.ptp(self.region.times_s) / (2 * TIME_REACH_S)
+        return math.log(max(fraction, 1e-300)) - self.prior.log_normalisation

@@ -10,7 +10,7 @@ import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.network import TIME_REACH_S, Network
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.fft_plans import fast_size
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.units import SOLAR_MASS_S
@@ -25,7 +25,7 @@ _MOST_UNEQUAL = 4.0  # the SNRs of a coincidence
 
 
 def times_beside(
-    sources: Sequence[Source], network: Network, masses: tuple[float, float]
+    sources: Sequence[WaveformFamily], network: Network, masses: tuple[float, float]
 ) -> tuple[float | None, float | None]:
     """The times of the loudest coincidence and of the loudest thing of all, in seconds from the trigger.
 
@@ -59,7 +59,9 @@ def times_beside(
     return coincident_s, loudest_s
 
 
-def _bank(sources: Sequence[Source], network: Network, masses: tuple[float, float]) -> Iterator[ComplexArray]:
+def _bank(
+    sources: Sequence[WaveformFamily], network: Network, masses: tuple[float, float]
+) -> Iterator[ComplexArray]:
     """Dominant modes, where they are trusted, scaled to a peak of 1."""
     frequencies_hz, whitener = network.frequencies_hz, np.linalg.norm(network.whitener, axis=0)
     for source in sources[:: math.ceil(len(sources) / _SHAPES)]:

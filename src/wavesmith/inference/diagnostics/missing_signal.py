@@ -7,16 +7,15 @@ laws, the modes show what is missing.
 """
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray
 from wavesmith.detector.network import Network
-from wavesmith.inference.analysis.engine import Outcome
+from wavesmith.inference.analysis.engine import Posterior
 from wavesmith.inference.planning import trusted_above_hz
-from wavesmith.likelihood.overlaps.exact import Sample, detector_strain, modes_at, sample_at
-from wavesmith.surrogate.model import Source
+from wavesmith.likelihood.overlaps.exact import Sample, detector_strain, modes_at, sample_at, strain_of_modes
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.modes import power
 
 _SAMPLES_JUDGED = 4
@@ -25,44 +24,27 @@ _AUDIBLE = 5e-4  # of the peak amplitude
 _HIGHEST_M_CONTINUED = 5  # the time needed grows as m^(8/3), and higher modes are faint
 
 
-def snr_in_whole_band(source: Source, whole: Network, outcome: Outcome) -> tuple[float, float]:
+def snr_in_whole_band(source: WaveformFamily, whole: Network, posterior: Posterior) -> tuple[float, float]:
     """The best fit's SNR in the band that was used, and in that of `whole` if it went on as f^(-7/6)."""
-    used = outcome.network
-    strain = detector_strain(source, used, outcome.best_fit)
+    used = posterior.network
+    strain = detector_strain(source, used, posterior.best_fit)
     edge = used.frequencies_hz <= _EDGE_WIDTH * used.band_hz[0]
     levels = np.mean(np.abs(strain[:, edge]) ** 2 * used.frequencies_hz[edge] ** (7 / 3), axis=1)
     below = whole.frequencies_hz < used.band_hz[0]
     lost = levels @ whole.whitener[:, below] ** 2 @ whole.frequencies_hz[below] ** (-7 / 3)
-    kept = np.sqrt(2 * max(outcome.best_fit["log_likelihood_ratio"], 0.0))
+    kept = np.sqrt(2 * max(posterior.best_fit["log_likelihood_ratio"], 0.0))
     return float(kept), float(kept * np.sqrt(1 + lost / power(strain * used.whitener).sum()))
 
 
-def with_missing_modes(accuracy: dict[str, Any], source: Source, outcome: Outcome) -> dict[str, Any]:
-    """A surrogate's accuracy, counting what its modes lack inside the band."""
-    samples = [sample_at(outcome.samples, index) for index in range(_SAMPLES_JUDGED)]
-    missing = float(np.sqrt(np.mean([missing_modes_snr(source, outcome.network, s) ** 2 for s in samples])))
-    total = float(np.hypot(accuracy["residual_snr"], missing))
-    enough, message = accuracy["accurate_enough"] and total < 1, accuracy["message"]
-    if enough != accuracy["accurate_enough"]:
-        message = message.replace("is accurate enough", "is NOT accurate enough")
-    if missing >= 0.1 or enough != accuracy["accurate_enough"]:
-        message += (
-            f" What its modes lack inside the band, by starting late, has an SNR of {missing:.2g}, "
-            f"which makes {total:.2g} in all."
-        )
-    if missing >= 0.7:
-        lightest = float(np.quantile(outcome.samples["total_mass"], 0.05))
-        whole_hz = (
-            1.1 * trusted_above_hz(source, lightest) * _highest_m(source) / abs(source.dominant_mode[1])
-        )
-        message += f" They are whole above about {whole_hz:.0f} Hz: raise --f-min, or use longer simulations."
-    if all(ell == 2 for ell, _ in source.fitted_modes):
-        message += " The model has no mode above l = 2, and what those would add is not counted."
-    counted = {"residual_snr": total, "missing_modes_snr": missing, "accurate_enough": enough}
-    return accuracy | counted | {"message": message}
+def missing_modes(source: WaveformFamily, posterior: Posterior) -> tuple[float, float]:
+    """The SNR of what the modes lack inside the band, and the frequency in Hz above which they are whole."""
+    samples = [sample_at(posterior.samples, index) for index in range(_SAMPLES_JUDGED)]
+    snr = float(np.sqrt(np.mean([missing_modes_snr(source, posterior.network, s) ** 2 for s in samples])))
+    dominant_hz = trusted_above_hz(source, float(np.quantile(posterior.samples["total_mass"], 0.05)))
+    return snr, 1.1 * dominant_hz * _highest_m(source) / (abs(source.dominant_mode[1]) or 1)
 
 
-def missing_modes_snr(source: Source, network: Network, sample: Sample) -> float:
+def missing_modes_snr(source: WaveformFamily, network: Network, sample: Sample) -> float:
     """Of the signal with its inspiral continued backwards, less the signal as the source has it."""
     modes, times, step_m = modes_at(source, sample), source.times, source.transform.step_m
     dominant, dominant_m = modes[source.dominant_mode], source.dominant_mode[1]
@@ -84,8 +66,8 @@ def missing_modes_snr(source: Source, network: Network, sample: Sample) -> float
         for (ell, m), series in modes.items()
     }
     transform = replace(source.transform, times=np.append(earlier, times), start_taper_m=-earlier[0] / 5)
-    whole = detector_strain(replace(source, transform=transform), network, sample, continued)
-    lacking = (whole - detector_strain(source, network, sample, modes)) * network.whitener
+    whole = strain_of_modes(replace(source, transform=transform), network, sample, continued)
+    lacking = (whole - strain_of_modes(source, network, sample, modes)) * network.whitener
     return float(np.sqrt(power(lacking).sum()))
 
 
@@ -97,5 +79,5 @@ def _starts_in_orbit(dominant: ComplexArray) -> bool:
     return bool(loud and abs(steps.imag.sum()) > 0.9 * np.abs(steps).sum())
 
 
-def _highest_m(source: Source) -> int:
+def _highest_m(source: WaveformFamily) -> int:
     return min(max(abs(m) for _, m in source.fitted_modes), _HIGHEST_M_CONTINUED)

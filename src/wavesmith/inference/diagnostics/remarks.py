@@ -7,11 +7,12 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith.detector.network import TIME_REACH_S, Network
-from wavesmith.inference.analysis.engine import Outcome, lightest_supported
+from wavesmith.inference.analysis.engine import Posterior, lightest_supported
 from wavesmith.inference.diagnostics.missing_signal import snr_in_whole_band
+from wavesmith.inference.distributions import Distribution
 from wavesmith.inference.planning import trusted_above_hz
-from wavesmith.inference.priors import Distribution, Prior
-from wavesmith.surrogate.model import Source
+from wavesmith.inference.priors import Prior
+from wavesmith.surrogate.model import Source as WaveformFamily
 
 # Values beyond which there is no binary, or only the same ones with the bodies swapped.
 _PHYSICAL_EDGES = {
@@ -33,14 +34,19 @@ def edge_remarks(samples: Mapping[str, RealArray], prior: Prior, trigger_gps: fl
     wrapped = [name for name, wraps in zip(prior.space.names, prior.wraps, strict=True) if wraps]
     time = Distribution.chosen("the time", (trigger_gps - TIME_REACH_S, trigger_gps + TIME_REACH_S))
     for name, each in (prior.by_name() | {"geocent_time": time}).items():
-        for side, edge in () if name in wrapped else edges_leant_on(samples[name], each):
+        for side, edge in (
+            () if name in (*wrapped, *prior.angles) or each.fixed else edges_leant_on(samples[name], each)
+        ):
             yield (
                 f"The posterior of {name} leans on the {side} edge of its prior, {edge:.12g}. "
                 + _advice(name, edge, prior)
             )
-    if len(prior.space.facets):
+    if not prior.space.fills_box:
         points = np.column_stack([samples[name] for name in prior.space.names])
-        near, usual = (_share_near_hull(each, prior) for each in (points, prior.sample_points))
+        near, usual = (
+            np.mean(prior.space.depth_within_box(each) < _HULL_STRIP)
+            for each in (points, prior.sample_points)
+        )
         if near > max(0.15, 2 * usual):
             yield (
                 f"The posterior of {', '.join(prior.space.names)} leans on the edge of the runs' hull. "
@@ -51,16 +57,16 @@ def edge_remarks(samples: Mapping[str, RealArray], prior: Prior, trigger_gps: fl
 def edges_leant_on(values: RealArray, prior: Distribution) -> list[tuple[str, float]]:
     strip = values.std() / 4
     ends = (
-        ("lower", prior.lower, np.mean(values < prior.lower + strip), prior.share_below(prior.lower + strip)),
+        ("lower", prior.lower, np.mean(values < prior.lower + strip), prior.cdf(prior.lower + strip)),
         (
             "upper",
             prior.upper,
             np.mean(values > prior.upper - strip),
-            1 - prior.share_below(prior.upper - strip),
+            1 - prior.cdf(prior.upper - strip),
         ),
     )
     # A Gaussian 1.5 deviations from the edge has 4% there. The prior itself does not lean.
-    return [(side, edge) for side, edge, share, expected in ends if share > max(0.04, 1.5 * expected)]
+    return [(side, edge) for side, edge, found, expected in ends if found > max(0.04, 1.5 * expected)]
 
 
 def advice_at_end_of_runs(name: str, edge: float) -> str:
@@ -69,12 +75,14 @@ def advice_at_end_of_runs(name: str, edge: float) -> str:
     return "The runs end there: simulate further."
 
 
-def band_remarks(source: Source, outcome: Outcome, whole: Network, was_given: bool) -> Iterator[str]:
+def band_remarks(
+    source: WaveformFamily, posterior: Posterior, whole: Network, was_given: bool
+) -> Iterator[str]:
     """`whole` is the network before its band was raised."""
-    used_hz, lightest = outcome.network.band_hz[0], lightest_supported(outcome.samples)
+    used_hz, lightest = posterior.network.band_hz[0], lightest_supported(posterior.samples)
     trusted = f"the model is trusted only above M f = {source.lowest_trusted_mf:.3g}"
     if used_hz > whole.band_hz[0]:
-        kept, everything = snr_in_whole_band(source, whole, outcome)
+        kept, everything = snr_in_whole_band(source, whole, posterior)
         cost = f"The fit's SNR falls from about {everything:.1f} to {kept:.1f}."
         if everything - kept < 0.05:
             cost = "That costs the fit less than 0.1 in SNR."
@@ -99,10 +107,3 @@ def _advice(name: str, edge: float, prior: Prior) -> str:
     if name in prior.space.periods or np.abs(ends - edge).min() > 1e-6 * np.ptp(ends):
         return "The model reaches further: widen --prior."
     return advice_at_end_of_runs(name, edge)
-
-
-def _share_near_hull(points: RealArray, prior: Prior) -> float:
-    """Facets that lie along one parameter's edge are left to that parameter's own remark."""
-    facets = prior.space.facets[np.abs(prior.space.facets[:, :-1]).max(axis=1) < 0.9999]
-    heights = prior.space.to_unit(points) @ facets[:, :-1].T + facets[:, -1]
-    return float(np.mean(heights.max(axis=1, initial=-np.inf) > -_HULL_STRIP))

@@ -53,10 +53,10 @@ class Correlator:
         if as_spline:
             data /= spline_gain(np.minimum(frequencies * step_s, 0.5))
 
-        nodes, shares = _nodes_in_block(count, reach_s / network.duration_s, len(frequencies))
-        width = shares.shape[1]
+        nodes, lagrange = _nodes_in_block(count, reach_s / network.duration_s, len(frequencies))
+        width = lagrange.shape[1]
         blocks = np.pad(data, ((0, 0), (0, -len(frequencies) % width))).reshape(len(data), -1, 1, 1, width)
-        turns = (shares[:, None] * [[1], [-1j]]).astype(np.complex64)
+        turns = (lagrange[:, None] * [[1], [-1j]]).astype(np.complex64)
         gathering = np.multiply(blocks.astype(np.complex64), turns, order="C")
         nodes_hz = (frequencies[::width, None] + nodes / network.duration_s).ravel()
         return cls(
@@ -71,8 +71,8 @@ class Correlator:
     @staticmethod
     def bytes_needed(network: Network, count: int, step_s: float) -> float:
         bins = len(network.frequencies_hz)
-        nodes, shares = _nodes_in_block(count, step_s * (count - 1) / 2 / network.duration_s, bins)
-        return 8.0 * len(nodes) * bins * (2 * len(network.detectors) + count / shares.shape[1])
+        nodes, lagrange = _nodes_in_block(count, step_s * (count - 1) / 2 / network.duration_s, bins)
+        return 8.0 * len(nodes) * bins * (2 * len(network.detectors) + count / lagrange.shape[1])
 
     def at_mass(self, total_mass: float, lowest_hz: float = 0.0) -> tuple[RealArray, RealArray]:
         """`<data | basis>` as (detector, time, basis), and `<basis | basis>` as (detector, basis, basis)."""
@@ -93,7 +93,7 @@ class Correlator:
 
 
 def _nodes_in_block(times: int, cycles_per_bin: float, bins: int) -> tuple[RealArray, RealArray]:
-    """Chebyshev's nodes in the widest block that they serve, in bins, and each one's share of each bin.
+    """Chebyshev's nodes in the widest block that they serve, in bins, and their Lagrange polynomials there.
 
     More nodes make the first product dearer and the second cheaper, so their number grows with the times.
     """

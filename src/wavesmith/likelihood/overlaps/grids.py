@@ -4,15 +4,24 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from wavesmith._util.arrays import RealArray
+from wavesmith._util.arrays import IndexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.detector.network import Network
-from wavesmith.inference.priors import Prior
-from wavesmith.likelihood.overlaps.linear_form import LinearForm
+from wavesmith.likelihood.overlaps.interpolation import coefficients_at
+from wavesmith.likelihood.overlaps.linear_form import LinearForm, Support
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.splines import spline_coefficients
 
 MOST_TABLE_BYTES = 4 * 2**30
+_MOST_AXES = 4  # with more, the 4^d terms of a spline cost more than the waveform does
+
+
+@dataclass(frozen=True)
+class Region:
+    """Total masses in solar masses, and arrival times at the reference detector from the trigger."""
+
+    masses: tuple[float, float]
+    times_s: tuple[float, float]
 
 
 @dataclass(frozen=True)
@@ -80,29 +89,46 @@ def turning_rates(
     return np.array(by_mass), np.array(by_time)
 
 
-def coefficient_table(form: LinearForm, prior: Prior, tolerance: float) -> RealArray:
-    """Spline coefficients of `form.coefficients` over the prior's box: one axis for each parameter."""
-    lower, upper = prior.box
-    anchors = prior.spread(1 if len(lower) == 1 else 3)[:4]
-    lines = [
-        _converged_line(form, anchors, axis, lower[axis], upper[axis], tolerance)
-        for axis in range(len(lower))
-    ]
-    counts = [len(line) for line in lines]
-    check_table_size(
-        np.prod(counts, dtype=float) * form.size * 8 * 8, "Narrow the priors on the model's parameters."
-    )
-    if len(lower) == 1:
-        table = lines[0][:, 0]
-    else:
-        axes = [np.linspace(*span) for span in zip(lower, upper, counts, strict=True)]
-        nodes = (
-            np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes)) if axes else anchors
-        )
-        table = form.coefficients(nodes).reshape(*counts, 2, form.size)
-    for axis in range(len(counts)):
-        table = spline_coefficients(table, axis)
-    return np.ascontiguousarray(table, np.float32)
+@dataclass(frozen=True, eq=False)
+class CoefficientTable:
+    """`LinearForm.coefficients` as a cubic spline over a box of parameters."""
+
+    splines: RealArray  # node, Re or Im, basis vector
+    counts: IndexArray  # of nodes along each parameter
+    lower: RealArray
+    steps: RealArray
+
+    @classmethod
+    def of(cls, form: LinearForm, support: Support, tolerance: float) -> "CoefficientTable | None":
+        """None where a table would have too many axes or nodes."""
+        lower, upper = support.box
+        if len(lower) > _MOST_AXES:
+            return None
+        anchors = support.spread(1 if len(lower) == 1 else 3)[:4]
+        lines = [
+            _converged_line(form, anchors, axis, lower[axis], upper[axis], tolerance)
+            for axis in range(len(lower))
+        ]
+        counts = np.array([len(line) for line in lines], dtype=np.int64)
+        if np.prod(counts, dtype=float) * form.size * 8 * 8 > MOST_TABLE_BYTES:
+            return None
+        if len(lower) == 1:
+            table = lines[0][:, 0]
+        else:
+            axes = [np.linspace(*span) for span in zip(lower, upper, counts, strict=True)]
+            nodes = (
+                np.stack(np.meshgrid(*axes, indexing="ij"), axis=-1).reshape(-1, len(axes))
+                if axes
+                else anchors
+            )
+            table = form.coefficients(nodes).reshape(*counts, 2, form.size)
+        for axis in range(len(counts)):
+            table = spline_coefficients(table, axis)
+        splines = np.ascontiguousarray(table, np.float32).reshape(-1, 2, form.size)
+        return cls(splines, counts + 2, lower, (upper - lower) / (counts - 1))
+
+    def __call__(self, points: RealArray) -> RealArray:
+        return coefficients_at(self.splines, self.counts, (points - self.lower) / self.steps)
 
 
 class TablesTooLargeError(InputError):

@@ -1,10 +1,12 @@
 """Any model, reduced to a sum over a few fixed spectra, as far as this network can tell.
 
 Each mode gets one real basis, which serves its real and its imaginary part. The basis is found in the
-noise-weighted norm, so that it spends nothing on what the detectors cannot hear.
+noise-weighted norm, so that it spends nothing on what the detectors cannot hear. It is the leading part of a
+singular value decomposition of examples, as for templates in Cannon et al., arXiv:1005.0012.
 """
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -12,8 +14,7 @@ from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.parallel import thread_map
 from wavesmith.detector.network import Network
-from wavesmith.inference.priors import Prior
-from wavesmith.surrogate.model import Source
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.fft_plans import fast_size
 from wavesmith.waveform.fourier import Spectra
 from wavesmith.waveform.modes import Mode
@@ -23,24 +24,38 @@ REFERENCE_MPC = 1000.0  # keeps whitened values near 1, for single precision
 _MOST_EXAMPLES = 1024
 
 
+class Support(Protocol):
+    """The part of a family's parameter space that the prior allows."""
+
+    @property
+    def box(self) -> tuple[RealArray, RealArray]: ...
+    def spread(self, count: int) -> RealArray: ...
+
+
 @dataclass(frozen=True, eq=False)
 class LinearForm:
-    source: Source
+    source: WaveformFamily
     modes: tuple[Mode, ...]
     blocks: IndexArray  # mode n owns the basis vectors from blocks[n] to blocks[n + 1]
     spectra: Spectra
     projectors: list[RealArray]  # for each mode, from its prepared series to its coefficients
     highest_mf: float
-    examples: RealArray  # the coefficients of points that fill the prior
+    examples: RealArray  # the coefficients of points that fill the prior: point, Re or Im, basis vector
 
     @classmethod
     def of(
-        cls, source: Source, prior: Prior, network: Network, masses: tuple[float, float], tolerance: float
+        cls,
+        source: WaveformFamily,
+        support: Support,
+        network: Network,
+        masses: tuple[float, float],
+        tolerance: float,
     ) -> "LinearForm":
-        """`tolerance` is the share of a signal's noise-weighted norm that may be lost."""
-        count = min(24 * 3 ** max(len(prior.parameters) - 1, 0), 216)
+        """`tolerance` is the fraction of a signal's noise-weighted norm that may be lost."""
+        dimensions = len(source.space.names)
+        count = min(24 * 3 ** max(dimensions - 1, 0), 216)
         while True:
-            points = np.vstack([prior.spread(count), *prior.box][: None if len(prior.parameters) == 1 else 1])
+            points = np.vstack([support.spread(count), *support.box][: None if dimensions == 1 else 1])
             form = cls._from_examples(source, points, network, masses, tolerance)
             # A basis almost as large as its examples would not cover what lies between them.
             if np.diff(form.blocks).max() <= len(points) or len(points) == 1 or count >= _MOST_EXAMPLES:
@@ -50,7 +65,7 @@ class LinearForm:
     @classmethod
     def _from_examples(
         cls,
-        source: Source,
+        source: WaveformFamily,
         points: RealArray,
         network: Network,
         masses: tuple[float, float],

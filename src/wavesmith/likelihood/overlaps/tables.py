@@ -1,8 +1,12 @@
-"""The tables from which the kernel reads the likelihood, at a resolution set by the signal's loudness."""
+"""A family's overlaps as cubic splines over mass and arrival time, as finely as the signal's loudness needs.
+
+The idea is that of Pankow et al., arXiv:1502.04370, whose overlaps of each mode serve every extrinsic point.
+Here they are taken for a basis, so that they serve every point of the family too.
+"""
 
 import math
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,51 +14,67 @@ from wavesmith._util.arrays import IndexArray, RealArray
 from wavesmith._util.parallel import thread_map
 from wavesmith.detector.geometry import NetworkFrame
 from wavesmith.detector.network import Network
-from wavesmith.inference.analysis.scan import Region
-from wavesmith.inference.priors import Prior
+from wavesmith.likelihood.extrinsic import ModePattern, Overlaps
 from wavesmith.likelihood.overlaps.correlator import Correlator
-from wavesmith.likelihood.overlaps.grids import MassGrid, check_table_size, coefficient_table, turning_rates
-from wavesmith.likelihood.overlaps.linear_form import REFERENCE_MPC, LinearForm
-from wavesmith.surrogate.model import Source
+from wavesmith.likelihood.overlaps.grids import (
+    CoefficientTable,
+    MassGrid,
+    Region,
+    check_table_size,
+    turning_rates,
+)
+from wavesmith.likelihood.overlaps.interpolation import overlaps_at
+from wavesmith.likelihood.overlaps.linear_form import REFERENCE_MPC, LinearForm, Support
+from wavesmith.surrogate.model import Source as WaveformFamily
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import partner, partner_sign
 from wavesmith.waveform.splines import to_spline
 
-
-class Arrays(NamedTuple):
-    """What the compiled kernel reads. The first three are spline coefficients."""
-
-    with_data: RealArray  # mass, detector, time, basis vector
-    with_itself: RealArray  # mass, detector, basis vector, basis vector
-    coefficients: RealArray  # node of the parameters' grid, Re or Im, basis vector
-    node_counts: IndexArray  # along each parameter
-    blocks: IndexArray
-    orders: IndexArray  # each mode's m
-    harmonics: RealArray  # mode, itself or its partner, cosine or sine, multiple of the inclination
-    positions_s: RealArray
-    tensors: RealArray
-    starts_s: RealArray  # the first tabulated arrival time at each detector
-    step_s: float
+_POINTS_PER_EVALUATED_WAVEFORM = 16
 
 
 @dataclass(frozen=True, eq=False)
 class Tables:
-    arrays: Arrays
+    form: LinearForm
+    coefficients: CoefficientTable | None  # without one, the family is evaluated at each point
+    pattern: ModePattern
     masses: MassGrid
-    frame: NetworkFrame
-    prior: Prior
+    with_data: RealArray  # spline coefficients: mass, detector, time, basis vector
+    with_itself: RealArray  # spline coefficients: mass, detector, basis vector, basis vector
+    blocks: IndexArray  # the form's, unsigned, which spares the compiled loops a test on each index
+    starts_s: RealArray  # the first tabulated arrival time at each detector
+    step_s: float
 
-    def positions(self, masses: RealArray, points: RealArray) -> RealArray:
-        """Where the grids hold these masses (first column) and points."""
-        lower, upper = self.prior.box
-        along = (points - lower) / (upper - lower) * (self.arrays.node_counts - 3)
-        return np.column_stack([self.masses.position(masses), along])
+    def overlaps(self, masses: RealArray, points: RealArray) -> Overlaps:
+        """Of the waveforms with these total masses, in solar masses, and these rows of parameters."""
+        alpha = self.coefficients(points) if self.coefficients else self.form.coefficients(points)
+        splines = self.with_data, self.with_itself, self.blocks, self.starts_s, self.step_s
+        return partial(
+            overlaps_at, *splines, self.masses.position(masses), alpha.astype(np.float32, copy=False)
+        )
+
+    @property
+    def points_per_waveform(self) -> int:
+        """So that the extrinsic points cost about as much as the waveform that they share."""
+        if not self.coefficients:
+            return _POINTS_PER_EVALUATED_WAVEFORM
+        return 2 ** int(
+            np.clip(np.log2((self.form.size + 4 ** len(self.coefficients.counts) / 4) / 12), 0, 3)
+        )
+
+    def only(self, row: int) -> "Tables":
+        """Of one detector."""
+        one = slice(row, row + 1)
+        with_data, with_itself = (
+            np.ascontiguousarray(each[:, one]) for each in (self.with_data, self.with_itself)
+        )
+        return replace(self, with_data=with_data, with_itself=with_itself, starts_s=self.starts_s[one])
 
 
 def build_tables(
-    source: Source,
+    family: WaveformFamily,
     network: Network,
-    prior: Prior,
+    support: Support,
     frame: NetworkFrame,
     region: Region,
     snr: float,
@@ -62,18 +82,18 @@ def build_tables(
 ) -> Tables:
     """Aims at `error` in ln L for signals up to `snr`.
 
-    A template that is off by a share e of its norm moves ln L by about `e snr`, through the noise. The
+    A template that is off by a fraction e of its norm moves ln L by about `e snr`, through the noise. The
     overlap with the data is interpolated apart from the template's norm, so there it is `e snr^2`.
     The factors in front were set by measuring each source of error against the exact likelihood.
     """
-    form = LinearForm.of(source, prior, network, region.masses, 0.25 * error / snr)
-    coefficients = coefficient_table(form, prior, error / snr)
+    form = LinearForm.of(family, support, network, region.masses, 0.25 * error / snr)
+    coefficients = CoefficientTable.of(form, support, error / snr)
     turn_rad = min((2 * 384 * error / snr**2) ** 0.25, 1.0)
     probed = np.geomspace(*region.masses, 2 + int(2 * np.log(region.masses[1] / region.masses[0])))
     by_mass, by_time = turning_rates(form, network, probed, order=4)
     grid = MassGrid.spanning(probed, by_mass, turn_rad, margin=1)
 
-    step_s = turn_rad / max(by_time.max(), 100.0)
+    step_s = float(turn_rad / max(by_time.max(), 100.0))
     light_s = frame.light_times_s
     count = math.ceil((np.ptp(region.times_s) + 2 * light_s.max()) / step_s) + 5
     starts_s = region.times_s[0] - light_s - 1.5 * step_s
@@ -94,23 +114,13 @@ def build_tables(
 
     thread_map(fill, range(grid.count))
     thread_map(to_spline, (with_data, with_itself))
-    arrays = Arrays(
-        with_data,
-        with_itself,
-        coefficients.reshape(-1, 2, form.size),
-        np.array(coefficients.shape[:-2], dtype=np.int64),
-        form.blocks.astype(np.uint64),
-        np.array([m for _, m in form.modes], dtype=np.int64),
-        _harmonic_series(form) * REFERENCE_MPC,
-        np.ascontiguousarray(frame.positions_s),
-        np.ascontiguousarray(frame.tensors),
-        starts_s + step_s,
-        float(step_s),
+    blocks = form.blocks.astype(np.uint64)
+    return Tables(
+        form, coefficients, _pattern(form), grid, with_data, with_itself, blocks, starts_s + step_s, step_s
     )
-    return Tables(arrays, grid, frame, prior)
 
 
-def _harmonic_series(form: LinearForm) -> RealArray:
+def _pattern(form: LinearForm) -> ModePattern:
     """Each harmonic at zero azimuth is a short Fourier series in the inclination."""
     highest = max(ell for ell, _ in form.modes)
     inclinations = np.linspace(0, 2 * np.pi, 2 * highest + 2, endpoint=False)
@@ -123,4 +133,5 @@ def _harmonic_series(form: LinearForm) -> RealArray:
             ]
     series = np.fft.rfft(values)[..., : highest + 1] * (2 / len(inclinations))
     series[..., 0] /= 2
-    return np.stack([series.real, -series.imag], axis=2)
+    orders = np.array([m for _, m in form.modes], dtype=np.int64)
+    return ModePattern(orders, np.stack([series.real, -series.imag], axis=2) * REFERENCE_MPC)

@@ -1,21 +1,48 @@
 """The compiled average of the likelihood over phase and distance.
 
-The grid of phases has a random offset, and the distance is integrated by two weighted draws. Both estimates
-are unbiased however coarse they are, which is all that importance sampling needs.
+At one phase, with `r = <d|h> / sqrt(<h|h>)` and the signal's own SNR `x = sqrt(<h|h>) / D`,
+`ln L = r x - x^2 / 2`. The grid of phases has a random offset. The integral over D takes one draw from the
+prior and one from a Student-t around the peak in x, each weighted by the sum of the two densities (Veach and
+Guibas 1995). Both estimates are unbiased however coarse they are, as importance sampling needs.
 """
 
 import math
 
 import numpy as np
 
-from wavesmith._util.arrays import ComplexArray, RealArray
-from wavesmith._util.compiling import inner
+from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
+from wavesmith._util.compiling import compiled, inner
 
 _NEGLIGIBLE = 25.0  # in ln L below the best phase
 
 
+@compiled
+def marginalise(
+    series: ComplexArray,
+    wanted: BoolArray,
+    grid: RealArray,
+    distances: RealArray,
+    nearest: float,
+    farthest: float,
+    deviates: RealArray,
+) -> RealArray:
+    """Shape (4, waveform, point): the mean's ln L; and one draw's `2 * grid index + sign`, distance and ln L.
+
+    `deviates` has, for each point: the grid's offset, a distance from the prior, a Student-t deviate of 4
+    degrees, and a uniform one.
+    """
+    out = np.zeros((4, len(wanted), wanted.shape[1]))
+    values, terms = np.empty((2, grid.shape[2])), np.empty((4 * grid.shape[2], 4))
+    for w in range(len(wanted)):
+        for p in range(wanted.shape[1]):
+            if wanted[w, p]:
+                _sum_on_grid(series[w, p], deviates[w, p, 0], grid, values)
+                _average(values, distances, nearest, farthest, deviates[w, p], terms, out[:, w, p])
+    return out
+
+
 @inner
-def sum_on_grid(series: ComplexArray, offset_rad: float, grid: RealArray, values: RealArray) -> None:
+def _sum_on_grid(series: ComplexArray, offset_rad: float, grid: RealArray, values: RealArray) -> None:
     """Both series at `offset_rad` plus each angle of `grid`, which is (order, cosine or sine, angle)."""
     values[:] = 0
     turn, multiple = complex(math.cos(offset_rad), math.sin(offset_rad)), 1 + 0j
@@ -39,20 +66,16 @@ def _prior_density(
 
 
 @inner
-def marginalise(
+def _average(
     values: RealArray,
     distances: RealArray,
     nearest: float,
     farthest: float,
-    chance: RealArray,
+    deviates: RealArray,
     terms: RealArray,
     out: RealArray,
 ) -> None:
-    """Average L over the phases in `values`, over both signs of h, and over distance; and pick one of each.
-
-    In terms of the signal's own SNR x, `ln L = r x - x^2 / 2`. One draw of x comes from the prior and one
-    from a Student-t around the peak; each is weighted by the sum of the two densities.
-    """
+    """Over the phases in `values`, over both signs of h, and over distance. `terms` is scratch space."""
     best, log_range = -np.inf, math.log(farthest / nearest)
     for j in range(values.shape[1]):
         size = math.sqrt(max(values[1, j], 1e-30))
@@ -61,7 +84,7 @@ def marginalise(
         values[0, j], values[1, j] = matched, size
         best = max(best, x * (abs(matched) - x / 2))
 
-    prior_draw, deviate = chance[1], chance[2]
+    prior_draw, deviate = deviates[1], deviates[2]
     prior_draw_density = _prior_density(distances, nearest, farthest, log_range, prior_draw)
     count, total = 0, 0.0
     for j in range(values.shape[1]):
@@ -98,6 +121,6 @@ def marginalise(
     out[0] = best + math.log(total / (2 * values.shape[1])) if total > 0 else -np.inf
     if total > 0:
         picked = 0
-        while terms[picked, 0] <= chance[3] * total and picked < count - 1:
+        while terms[picked, 0] <= deviates[3] * total and picked < count - 1:
             picked += 1
         out[1], out[2], out[3] = terms[picked, 1], terms[picked, 2], terms[picked, 3]
