@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
+from wavesmith.catalog.conventions.assembly import checked_runs
 from wavesmith.catalog.run import Run
 from wavesmith.waveform.modes import Mode
 
@@ -17,8 +18,6 @@ class Catalog:
     @classmethod
     def from_runs(cls, runs: Iterable[Run]) -> "Catalog":
         """A catalog of checked copies of `runs`, all with one sense of rotation and one overall sign."""
-        from wavesmith.catalog.assembly import checked_runs  # which imports this module
-
         return cls(checked_runs(runs))
 
     def __iter__(self) -> Iterator[Run]:

@@ -1,7 +1,7 @@
 """`open_run` and `open_catalog`: from a path to runs in the package's conventions."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -10,29 +10,29 @@ from typing import Literal
 from wavesmith._util.errors import InputError
 from wavesmith._util.limits import check_run_count, check_run_size
 from wavesmith._util.progress import announce
-from wavesmith.catalog.assembly import (
+from wavesmith.catalog.collection import Catalog
+from wavesmith.catalog.conventions.assembly import (
     check_names_differ,
     collected,
     in_standard_conventions,
     with_constants_set_aside,
 )
-from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.conventions.lal_frame import with_orbit_sense
 from wavesmith.catalog.conventions.signs import with_declared_sign
+from wavesmith.catalog.conventions.sizes import check_sizes
 from wavesmith.catalog.quantities import as_number, varies
 from wavesmith.catalog.radius import radii_to_extrapolate, read_at_best_radius, stored_radius
-from wavesmith.catalog.readers import find_source, self_describing_runs
+from wavesmith.catalog.readers import find_run, self_describing_runs
 from wavesmith.catalog.readers.columns.plain_columns import names_a_mode
 from wavesmith.catalog.readers.folders import entries
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import scale
-from wavesmith.catalog.readers.source import Source
-from wavesmith.catalog.run import OrbitSense, Run
-from wavesmith.catalog.sizes import check_sizes
+from wavesmith.catalog.record import OrbitSense
+from wavesmith.catalog.run import Run
 from wavesmith.catalog.table import EXTRAPOLATE, TABLE_NAME, Row, checked_value, read_table
-from wavesmith.waveform.modes import Mode, labels
+from wavesmith.waveform.modes import Mode, completed_modes, labels
 
 Radius = float | Literal["extrapolate"] | None
-_Reader = Callable[[float | None], Run]  # one run, at a given radius
 
 
 def open_run(
@@ -114,61 +114,55 @@ def _open_rows(where: Path, rows: list[Row], radius: Radius, modes: Collection[M
         if as_number(radius) is None:
             raise InputError(f'{where}: the radius is {radius!r}. Give a number or "{EXTRAPOLATE}".')
         radius = as_number(radius)
-    sources = [find_source(row.path) for row in rows]
-    if radius is not None and not any(source.radii for source in sources):
+    on_disk = [find_run(row.path) for row in rows]
+    if radius is not None and not any(found.radii for found in on_disk):
         raise InputError(f"{where}: offers no choice of extraction radius. Leave the radius out.")
 
     groups: dict[float | str | None, list[int]] = {}
-    for index, (row, source) in enumerate(zip(rows, sources, strict=True)):
+    for index, (row, found) in enumerate(zip(rows, on_disk, strict=True)):
         wanted = row.metadata.get("radius", "best") if radius is None else radius
-        groups.setdefault(wanted if source.radii else None, []).append(index)
+        groups.setdefault(wanted if found.radii else None, []).append(index)
     runs: dict[int, Run] = {}
-    for wanted, members in groups.items():
-        runs |= zip(
-            members, _read_group(where, [(rows[i], sources[i]) for i in members], wanted, modes), strict=True
-        )
+    for wanted, indices in groups.items():
+        members = [(rows[index], on_disk[index]) for index in indices]
+        runs |= zip(indices, _read_group(where, members, wanted, modes), strict=True)
     in_order = [runs[index] for index in range(len(rows))]
     check_sizes(in_order)
     return in_order
 
 
 def _read_group(
-    where: Path, members: list[tuple[Row, Source]], wanted: float | str | None, modes: Collection[Mode] | None
+    where: Path,
+    members: list[tuple[Row, FoundRun]],
+    wanted: float | str | None,
+    modes: Collection[Mode] | None,
 ) -> list[Run]:
     """Runs whose radius is chosen in the same way: none, a number, "best" or "extrapolate"."""
-    readers: list[_Reader] = [partial(_read, row, source, modes) for row, source in members]
+
+    def read_all(radii: Sequence[float | None]) -> list[Run]:
+        runs = (_read(*member, modes, radius) for member, radius in zip(members, radii, strict=True))
+        return collected(where, runs, len(members))
+
+    if wanted is None:
+        return read_all([None] * len(members))
     if not isinstance(wanted, str):
-        radii = [
-            None if wanted is None else stored_radius(row.path, source.radii, wanted)
-            for row, source in members
-        ]
-        return collected(
-            where, (read(radius) for read, radius in zip(readers, radii, strict=True)), len(readers)
-        )
-    shared = sorted(set.intersection(*(set(source.radii) for _, source in members)))
+        return read_all([stored_radius(row.path, found.radii, wanted) for row, found in members])
+    shared = sorted(set.intersection(*(set(found.radii) for _, found in members)))
     if not shared:
         raise InputError(f"{where}: its runs share no extraction radius. Add a `radius` column.")
-    best = read_at_best_radius(
-        shared, lambda at: collected(where, (read(at) for read in readers), len(readers))
-    )
-    return best if wanted != EXTRAPOLATE or best[0].radius == math.inf else _extrapolated(where, best, shared)
-
-
-def _extrapolated(where: Path, runs: list[Run], shared: Sequence[float]) -> list[Run]:
+    best = read_at_best_radius(shared, lambda radius: read_all([radius] * len(members)))
+    if wanted != EXTRAPOLATE or best[0].radius == math.inf:
+        return best
     from wavesmith.catalog.extrapolation import extrapolated  # SciPy's splines are slow to import
 
-    inner = radii_to_extrapolate(where, shared, runs[0].radius)
-    return [extrapolated(run, inner) for run in runs]
+    return [extrapolated(run, radii_to_extrapolate(where, shared, best[0].radius)) for run in best]
 
 
-def _read(row: Row, source: Source, wanted: Collection[Mode] | None, radius: float | None) -> Run:
-    run = source.read(radius)
+def _read(row: Row, found: FoundRun, wanted: Collection[Mode] | None, radius: float | None) -> Run:
+    run = found.read(radius)
     check_run_size(row.path, len(run.times), len(run.modes))  # a tilted frame adds the modes that were absent
-    modes = {
-        (ell, m): series
-        for (ell, m), series in run.modes.items()
-        if not wanted or {(ell, m), (ell, -m)} & {*wanted}
-    }
+    kept = set(completed_modes(wanted or run.modes))
+    modes = {mode: series for mode, series in run.modes.items() if mode in kept}
     if not modes:
         raise InputError(f"{row.path}: has none of the modes asked for. Choose from {labels(run.modes)}.")
     run = replace(
@@ -180,8 +174,8 @@ def _read(row: Row, source: Source, wanted: Collection[Mode] | None, radius: flo
         metadata={**run.metadata, **row.metadata},
         synthetic=run.synthetic or row.synthetic,
         radius=radius,
-        radii=source.radii,
-        at_radius=partial(_read, row, source, wanted) if source.radii else None,
+        radii=found.radii,
+        at_radius=partial(_read, row, found, wanted) if found.radii else None,
     )
     run = with_declared_sign(with_orbit_sense(run, row.orbit_sense), row.overall_sign)
     mass = run.metadata.get("adm_mass")

@@ -12,28 +12,14 @@ import numpy as np
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.collection import Catalog, abridged
-from wavesmith.catalog.quantities import varies
+from wavesmith.catalog.record import varying_columns
 from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS
 
 # The posterior's own columns, and the other arguments of `Model.polarizations`.
 RESERVED_NAMES = frozenset(
-    [
-        "total_mass",
-        "total_mass_source",
-        "luminosity_distance",
-        "redshift",
-        "theta_jn",
-        "phase",
-        "psi",
-        "ra",
-        "dec",
-        "geocent_time",
-        "log_likelihood_ratio",
-        "boson_mass_ev",
-        "run_index",
-        "frequencies",
-        "times",
-    ]
+    {"total_mass", "total_mass_source", "luminosity_distance", "redshift", "boson_mass_ev"}
+    | {"theta_jn", "phase", "psi", "ra", "dec", "geocent_time"}
+    | {"log_likelihood_ratio", "run_index", "frequencies", "times"}
 )
 _RUN_NUMBER = re.compile(
     r"(run|sim|simulation|job|case|row|model|config|serial|seq)?_?(id|index|idx|number|num|no|nr|n|i)?", re.I
@@ -47,13 +33,6 @@ _OTHER_NAMES = {
 }
 _ALIKE = 0.82  # difflib's ratio: one slip in a word of six letters
 _MOST_TERMS = 400
-
-
-def varying_columns(catalog: Catalog) -> dict[str, RealArray]:
-    """The numeric columns that every run has and that vary by more than numerical noise."""
-    names = [name for name in catalog[0].parameters if all(name in run.parameters for run in catalog)]
-    columns = {name: np.array([run.parameters[name] for run in catalog], dtype=float) for name in names}
-    return {name: values for name, values in columns.items() if varies(name, values)}
 
 
 def choose_parameters(catalog: Catalog, chosen: Sequence[str] | None = None) -> list[str]:

@@ -8,28 +8,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wavesmith._util.arrays import RealArray
+from wavesmith._util.spreadsheet import as_number
 
 # chi1z, spin2_x, s1z, a1x, spin_z1, chi_z, remnant_spin_z
 _SPIN_COMPONENT = re.compile(r"(?:\w+_)?(?:spin|chi|[sa](?=_?[12]))_?[12abpm]?_?(?P<axis>[xyz])_?[12]?")
 _ANY_SPIN = re.compile(r"(?!remnant).*(?:spin|chi(?![a-df-oq-w])).*|[sa]_?[12]_?[xyz]?|a", re.IGNORECASE)
-_NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?", re.IGNORECASE | re.ASCII)
 
 # Runs that were set up alike are measured to differ by up to this much.
 _MASS_RATIO_NOISE = 2e-3  # a share of the ratio
 _SPIN_NOISE = 2e-3
 _ECCENTRICITY_NOISE = 5e-3
 _ROUNDING = 1e-12
-
-
-def as_number(value: Any, bound_allowed: bool = False) -> float | None:
-    """A finite number, also from text. With `bound_allowed`, "<0.0001" gives 0.0001."""
-    if isinstance(value, str):
-        text = value.strip().strip('"').replace("\N{MINUS SIGN}", "-")
-        text = text.lstrip("<~= ") if bound_allowed else text
-        value = float(text) if _NUMBER.fullmatch(text) else None
-    if isinstance(value, bool) or not isinstance(value, int | float | np.integer | np.floating):
-        return None
-    return float(value) if -1e300 < value < 1e300 else None
 
 
 def as_vector(value: Any) -> RealArray | None:

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Any
 
 from wavesmith._util.errors import InputError
+from wavesmith._util.spreadsheet import Sheet, as_number, read_sheet
 from wavesmith._util.text_files import FAILED_FORMULA
 from wavesmith.catalog.quantities import is_inverted
-from wavesmith.catalog.spreadsheet import Record, Sheet, cell_value, read_sheet
 
 TABLE_NAME = "catalog.csv"
 EXTRAPOLATE = "extrapolate"
@@ -18,8 +18,7 @@ _TEXT_COLUMNS = ("path", "name", "resolution", "synthetic", "orbit_sense", "over
 _FIXED_COLUMNS = (*FIXED_NUMERIC_COLUMNS, *_TEXT_COLUMNS)
 
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
-_FAILED = re.compile(FAILED_FORMULA)
-_NUMBER_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s*(?:°|%|deg|degrees|rad|M|pi|π)|\d+/\d+")
+_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s*(?:°|%|deg|degrees|rad|M|pi|π)|\d+/\d+")
 
 
 @dataclass(frozen=True)
@@ -37,9 +36,11 @@ class Row:
 
 def read_table(table: Path) -> list[Row]:
     """One `Row` for each run."""
-    sheet = read_sheet(table, _FIXED_COLUMNS)
-    numeric = {name for name in sheet.columns if name not in _FIXED_COLUMNS and _is_numeric(sheet, name)}
-    return [_row(sheet, record, numeric) for record in sheet.records]
+    sheet = read_sheet(table, "path", _FIXED_COLUMNS, labels=("path", "name"))
+    if not sheet.rows:
+        raise InputError(f"{table}: lists no runs. Add one row for each, below the header.")
+    numeric = {name for name in sheet.rows[min(sheet.rows)] if _is_numeric(sheet, name)} - {*_FIXED_COLUMNS}
+    return [_row(sheet, line, numeric) for line in sheet.rows]
 
 
 def checked_value(where: object, name: str, value: float | None) -> float:
@@ -57,25 +58,29 @@ def checked_value(where: object, name: str, value: float | None) -> float:
 
 def _is_numeric(sheet: Sheet, column: str) -> bool:
     """A column of notes may hold a stray number, and a column of numbers a typing error."""
-    cells = [cell for record in sheet.records if (cell := record.cells[column]).lower() not in _NOTHING]
-    cells = [cell for cell in cells if not _FAILED.fullmatch(cell)]  # they may outnumber the numbers
-    numbers = [
-        cell for cell in cells if cell_value(column, cell) is not None or _NUMBER_WITH_UNIT.fullmatch(cell)
+    cells = [row[column] for row in sheet.rows.values()]
+    cells = [
+        cell for cell in cells if cell.lower() not in _NOTHING and not re.fullmatch(FAILED_FORMULA, cell)
     ]
+    numbers = [cell for cell in cells if _value(column, cell) is not None or _WITH_UNIT.fullmatch(cell)]
     is_note = column in ("note", "notes", "comment", "comments", "description", "remarks")
     return not is_note and len(numbers) >= max(len(cells) / 2, 1)
 
 
-def _row(sheet: Sheet, record: Record, numeric: set[str]) -> Row:
-    cells = record.cells
+def _value(column: str, cell: str) -> float | None:
+    return as_number(cell.replace(",", "."), bound_allowed=column.startswith("ecc"))
+
+
+def _row(sheet: Sheet, line: int, numeric: set[str]) -> Row:
+    cells = sheet.rows[line]
     if not cells["path"] or "\0" in cells["path"]:
-        raise InputError(f"{sheet.file}, line {record.line}: has no `path`. Fill it in, or remove the line.")
+        raise InputError(f"{sheet.file}, line {line}: has no `path`. Fill it in, or remove the line.")
     path = Path(cells["path"].replace("\\", "/"))
     path = Path.home().joinpath(*path.parts[1:]) if path.parts[:1] == ("~",) else path
 
     def number(column: str) -> float:
-        where = f"{sheet.file}, line {record.line}, at {cells[column]!r}"
-        return checked_value(where, column, sheet.number(record, column))
+        where = f"{sheet.file}, line {line}, at {cells[column]!r}"
+        return checked_value(where, column, _value(column, sheet.with_point(line, column)))
 
     def setting(column: str) -> str | None:
         return None if (cell := cells.get(column, "").lower()) in _NOTHING else cell

@@ -8,7 +8,7 @@ import numpy as np
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.quantities import binary_parameters, has_spin, is_inverted, with_spins_reflected
-from wavesmith.catalog.run import Run
+from wavesmith.catalog.record import AnyRun
 from wavesmith.waveform.frames.rotation import in_frame, is_tilted, source_frame
 from wavesmith.waveform.modes import completed_modes
 
@@ -32,13 +32,13 @@ _INCOMPLETE = (
 
 
 def in_lal_frame(
-    run: Run,
+    run: AnyRun,
     mass_ratio: float | None,
     spins: Sequence[RealArray | None],
     eccentricity: float | None = None,
     orbital_axis: RealArray | None = None,
     separation: RealArray | None = None,
-) -> Run:
+) -> AnyRun:
     """The run with a binary's parameters, turned so that z is along L and x points to the heavier body.
 
     `mass_ratio` is m1 / m2, `separation` points from body 2 to body 1, and vectors are in the modes' frame.
@@ -62,7 +62,7 @@ def in_lal_frame(
     )
 
 
-def with_orbit_sense(run: Run, orbit_sense: object) -> Run:
+def with_orbit_sense(run: AnyRun, orbit_sense: object) -> AnyRun:
     """The run once its user has said which way the orbit turns, seen from +z in the frame of its spins."""
     if orbit_sense is None:
         return run
@@ -85,7 +85,7 @@ def with_orbit_sense(run: Run, orbit_sense: object) -> Run:
     )
 
 
-def in_standard_sense(runs: list[Run]) -> list[Run]:
+def in_standard_sense(runs: list[AnyRun]) -> list[AnyRun]:
     """Conjugate the runs whose phase rises, without cutting a smooth family in two at the threshold.
 
     `runs` is changed in place, so that a large catalog is never in memory twice.
@@ -99,7 +99,7 @@ def in_standard_sense(runs: list[Run]) -> list[Run]:
     return runs
 
 
-def conjugated(run: Run) -> Run:
+def conjugated(run: AnyRun) -> AnyRun:
     """The run as if its file had held the conjugate modes. Its spins stay."""
     remarks = [remark for remark in run.remarks if remark not in (_CONJUGATED, _OTHER_READING)]
     if not run.mirrored:

@@ -1,21 +1,24 @@
-"""One module for each format. Each has `find(path)`, which returns a `Source` or None.
+"""One module for each format. Each has `FORMAT`, and `find(path)`, which returns a `FoundRun` or None.
 
-`pieces` reads every table of columns. `plain_columns` finds those that hold one mode a file, and hands MAYA's
-and CoRe's, which are named like them, to `maya` and `core`.
+`columns.pieces` reads every table of columns. `columns.plain_columns` finds those that hold one mode a file,
+and hands MAYA's and CoRe's, which are named like them, to `maya` and `core`.
 """
 
+from importlib import import_module
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
-from wavesmith.catalog.readers import lvcnr, mayawaves, sxs
-from wavesmith.catalog.readers.columns import bam, einstein_toolkit, grchombo, nrpy, plain_columns
+from wavesmith.catalog.readers import lvcnr, sxs
 from wavesmith.catalog.readers.folders import entries
-from wavesmith.catalog.readers.source import Source
+from wavesmith.catalog.readers.found_run import FoundRun
 
-_READERS = (sxs, einstein_toolkit, grchombo, lvcnr, bam, plain_columns, nrpy, mayawaves)
+# The first to find a run reads it.
+_MODULES = ["sxs", "columns.einstein_toolkit", "columns.grchombo", "lvcnr", "columns.bam"]
+_MODULES += ["columns.plain_columns", "columns.nrpy", "mayawaves"]
+_READERS = [import_module(f".{name}", __name__) for name in _MODULES]
 
 
-def find_source(path: Path) -> Source:
+def find_run(path: Path) -> FoundRun:
     try:
         exists = path.exists()
     except OSError as error:
@@ -23,8 +26,8 @@ def find_source(path: Path) -> Source:
     if not exists:
         raise InputError(f"{path}: no such file or folder. Check the path.")
     for reader in _READERS:
-        if source := reader.find(path):
-            return source
+        if found := reader.find(path):
+            return found
     formats = "; ".join(reader.FORMAT for reader in _READERS)
     raise InputError(f"{path}: holds no waveform that wavesmith reads. It looks for: {formats}.")
 

@@ -6,6 +6,7 @@ As in LAL, modes and spins are turned into the frame whose z axis is `LNhat` and
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,7 @@ from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.readers.folders import hdf5_files_in
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign
 from wavesmith.catalog.run import Run
@@ -42,41 +44,36 @@ class _Spline:
         return splev(times, splrep(self.knots, self.values, k=self.degree, s=0))
 
 
-@dataclass(frozen=True)
-class SplineFile:
-    file: Path
-    radii: tuple[float, ...] = ()
-
-    def read(self, radius: float | None) -> Run:
-        with open_hdf5(self.file) as opened:
-            attributes = {name: plain(value) for name, value in opened.attrs.items()}
-            splines = {
-                mode: (_spline(self.file, opened, name), _spline(self.file, opened, f"phase{name[3:]}"))
-                for mode, name in _amplitude_names(self.file, opened).items()
-            }
-            listed = [name for name in ("NRTimes", "NRtimes") if name in opened]
-            stored_times = read_real(opened, listed[0], MOST_SAMPLES_PER_MODE) if listed else None
-            is_marked = marks_newer_sign(opened, "auxiliary-info/VersionHist.ver")
-        times = _times(self.file, [spline for pair in splines.values() for spline in pair], stored_times)
-        modes = {
-            mode: amplitude(times) * np.exp(1j * phase(times)) for mode, (amplitude, phase) in splines.items()
+def _read(file: Path, radius: float | None) -> Run:
+    with open_hdf5(file) as opened:
+        attributes = {name: plain(value) for name, value in opened.attrs.items()}
+        splines = {
+            mode: (_spline(file, opened, name), _spline(file, opened, f"phase{name[3:]}"))
+            for mode, name in _amplitude_names(file, opened).items()
         }
-        run = in_lal_frame(
-            Run(self.file.name, times, modes, "strain", metadata=object_labels(attributes)),
-            _mass_ratio(attributes),
-            [_vector(attributes, f"spin{body}") for body in (1, 2)],
-            as_number(attributes.get("eccentricity"), bound_allowed=True),
-            _vector(attributes, "LNhat"),
-            _vector(attributes, "nhat"),
-        )
-        return with_sign(run, -1, "marked") if is_marked else run
+        listed = [name for name in ("NRTimes", "NRtimes") if name in opened]
+        stored_times = read_real(opened, listed[0], MOST_SAMPLES_PER_MODE) if listed else None
+        is_marked = marks_newer_sign(opened, "auxiliary-info/VersionHist.ver")
+    times = _times(file, [spline for pair in splines.values() for spline in pair], stored_times)
+    modes = {
+        mode: amplitude(times) * np.exp(1j * phase(times)) for mode, (amplitude, phase) in splines.items()
+    }
+    run = in_lal_frame(
+        Run(file.name, times, modes, "strain", metadata=object_labels(attributes)),
+        _mass_ratio(attributes),
+        [_vector(attributes, f"spin{body}") for body in (1, 2)],
+        as_number(attributes.get("eccentricity"), bound_allowed=True),
+        _vector(attributes, "LNhat"),
+        _vector(attributes, "nhat"),
+    )
+    return with_sign(run, -1, "marked") if is_marked else run
 
 
-def find(path: Path) -> SplineFile | None:
+def find(path: Path) -> FoundRun | None:
     files = files_in(path)
     if len(files) > 1:
         raise InputError(f"{path}: holds {len(files)} LVCNR runs. Name one file, or open it as a catalog.")
-    return SplineFile(files[0]) if files else None
+    return FoundRun(partial(_read, files[0])) if files else None
 
 
 def files_in(path: Path) -> list[Path]:

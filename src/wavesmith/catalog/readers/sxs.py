@@ -5,7 +5,7 @@ the second derivative of the newer strain, so it has the package's sign as it is
 """
 
 import re
-from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import h5py
@@ -16,6 +16,7 @@ from wavesmith._util.hdf5 import open_hdf5, read_real
 from wavesmith._util.limits import MOST_SAMPLES_PER_MODE
 from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.readers.folders import entries
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times
 from wavesmith.catalog.readers.sxs_compressed import read_compressed
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign, with_metadata
@@ -34,33 +35,21 @@ _DATASET_NAME = re.compile(r"Y_l(\d+)_m(-?\d+)\.dat")
 
 # N2 is the lowest order, and the best behaved in the ringdown.
 # Characteristic evolution (CCE) gives one waveform, with no group.
-_GROUPS = (
-    "Extrapolated_N2.dir",
-    "Extrapolated_N3.dir",
-    "Extrapolated_N4.dir",
-    "OutermostExtraction.dir",
-    "/",
-)
+_GROUPS = (*(f"Extrapolated_N{order}.dir" for order in (2, 3, 4)), "OutermostExtraction.dir", "/")
 _COMPRESSED_GROUPS = ("/", "Psi4_N2.dir", "rMPsi4_Asymptotic_GeometricUnits_CoM_Mem/Extrapolated_N2.dir")
 
 
-@dataclass(frozen=True)
-class Simulation:
-    file: Path
-    quantity: Quantity
-    radii: tuple[float, ...] = ()
-
-    def read(self, radius: float | None) -> Run:
-        with open_hdf5(self.file) as opened:
-            times, modes, is_marked = _read_modes(self.file, opened)
-        metadata = {} if (level := _level(self.file)) is None else {"resolution": f"Lev{level}"}
-        run = Run(self.file.parent.name, times, modes, self.quantity, metadata=metadata)
-        if described := _metadata_file(self.file):
-            run = with_metadata(run, described)
-        return with_sign(run, -1, "marked") if is_marked and self.quantity == "strain" else run
+def _read(file: Path, quantity: Quantity, radius: float | None) -> Run:
+    with open_hdf5(file) as opened:
+        times, modes, is_marked = _read_modes(file, opened)
+    metadata = {} if (level := _level(file)) is None else {"resolution": f"Lev{level}"}
+    run = Run(file.parent.name, times, modes, quantity, metadata=metadata)
+    if described := _metadata_file(file):
+        run = with_metadata(run, described)
+    return with_sign(run, -1, "marked") if is_marked and quantity == "strain" else run
 
 
-def find(path: Path) -> Simulation | None:
+def find(path: Path) -> FoundRun | None:
     candidates = _with_levels(path) if path.is_dir() else [path]
     files = {file: named for file in candidates if (named := _WAVEFORM_NAME.fullmatch(file.name))}
     if not files:
@@ -70,16 +59,11 @@ def find(path: Path) -> Simulation | None:
 
     def merit(file: Path) -> tuple[bool, float, bool, bool]:
         # The file corrected for the drift of the centre of mass is the better one.
-        level = _level(file)
-        return (
-            bool(files[file]["strain"]),
-            -99 if level is None else level,
-            "N2" in file.name,
-            "CoM" in file.name,
-        )
+        level = -99 if _level(file) is None else _level(file) or 0
+        return bool(files[file]["strain"]), level, "N2" in file.name, "CoM" in file.name
 
     best = max(files, key=merit)
-    return Simulation(best, "strain" if files[best]["strain"] else "psi4")
+    return FoundRun(partial(_read, best, "strain" if files[best]["strain"] else "psi4"))
 
 
 def is_simulation(folder: Path) -> bool:
@@ -113,11 +97,8 @@ def _read_modes(file: Path, opened: h5py.File) -> tuple[RealArray, dict[Mode, Co
     """The times, the modes, and whether the file is marked with the newer sign."""
     stored = {"/", *opened}
     for name in _GROUPS:
-        if (
-            name in stored
-            and isinstance(group := opened[name], h5py.Group)
-            and (rows := _read_rows(file, group))
-        ):
+        group = opened[name] if name in stored else None
+        if isinstance(group, h5py.Group) and (rows := _read_rows(file, group)):
             return *on_shared_times(file, rows), marks_newer_sign(opened, "VersionHist.ver")
     for name in _COMPRESSED_GROUPS:
         if isinstance(group := opened.get(name), h5py.Group) and "n_times" in group.attrs:

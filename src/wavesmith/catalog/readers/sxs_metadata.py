@@ -12,7 +12,7 @@ import numpy as np
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.limits import MOST_TABLE_BYTES
-from wavesmith._util.text_files import read_bytes
+from wavesmith._util.text_files import read_text
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.run import Run
@@ -75,7 +75,7 @@ def _orientation(stored: dict[str, Any]) -> tuple[RealArray | None, RealArray | 
 
 
 def _entries(file: Path) -> dict[str, Any]:
-    text = read_bytes(file, MOST_TABLE_BYTES).decode("utf-8-sig", errors="replace")
+    text = read_text(file, MOST_TABLE_BYTES)
     if file.suffix == ".json":
         try:
             stored = dict(json.loads(text).items())

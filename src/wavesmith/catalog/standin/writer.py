@@ -12,7 +12,7 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.progress import announce
 from wavesmith._util.storage import write_files
 from wavesmith.catalog.designs import corners_then_scattered
-from wavesmith.catalog.readers.columns.einstein_toolkit import SYNTHETIC_MARK
+from wavesmith.catalog.readers.columns.pieces import SYNTHETIC_MARK
 from wavesmith.catalog.standin.families import OMEGA_RANGE, adm_mass, equal_mass_strain, unequal_mass_strain
 from wavesmith.catalog.table import TABLE_NAME
 from wavesmith.waveform.modes import Mode, partner, partner_series

@@ -4,10 +4,11 @@ import re
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_bytes
+from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_text
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative
 
 FORMAT = "BAM (Rpsi4mode22_r1.l0)"
@@ -17,18 +18,18 @@ _FILE_NAME = re.compile(
     r"Rpsi4mode(?P<l>[2-9]|1\d)(?P<m>[m-]?(?:0|[1-9]\d?))_r(?P<index>\d{1,9})(?:\.l(?P<level>\d{1,9}))?"
     rf"(?:\.(?:asc|dat|txt))?{COMPRESSED_SUFFIX}"
 )
-_RADIUS = re.compile(rb"\br\s*=\s*([^\s\"]+)")
+_RADIUS = re.compile(r"\br\s*=\s*([^\s\"]+)")
 
 
-def find(path: Path) -> Pieces | None:
+def find(path: Path) -> FoundRun | None:
     files = files_under(path, _FILE_NAME)
     radii: dict[int, float] = {}  # by index, since a restart's files have no header
     finest: dict[int, int] = {}  # every level that holds a sphere writes its modes
     for file, named in files:
         index = int(named["index"])
         finest[index] = max(finest.get(index, 0), int(named["level"] or 0))
-        if index not in radii and (stated := _RADIUS.search(read_bytes(file, 200, head_only=True))):
-            radii[index] = as_number(stated[1].decode("latin-1")) or 0.0
+        if index not in radii and (stated := _RADIUS.search(read_text(file, 200, head_only=True))):
+            radii[index] = as_number(stated[1]) or 0.0
     pieces = []
     for file, named in files:
         index, mode = int(named["index"]), (int(named["l"]), int(named["m"].replace("m", "-")))
@@ -39,4 +40,4 @@ def find(path: Path) -> Pieces | None:
             )
         if int(named["level"] or 0) == finest[index] and is_radiative(mode, file):
             pieces.append(Piece(file, mode, radii[index], width=3))
-    return Pieces(path, tuple(pieces), times_radius=True) if pieces else None
+    return Pieces(path, tuple(pieces), times_radius=True).found if pieces else None

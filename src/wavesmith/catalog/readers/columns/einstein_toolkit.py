@@ -5,11 +5,10 @@ from pathlib import Path
 
 from wavesmith._util.hdf5 import open_hdf5
 from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_bytes
-from wavesmith.catalog.readers.columns.pieces import SYNTHETIC_MARK, Piece, Pieces
+from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative
-
-__all__ = ["FORMAT", "SYNTHETIC_MARK", "find"]
 
 FORMAT = "Einstein Toolkit Multipole output (mp_psi4_l2_m2_r100.00.asc or mp_psi4.h5)"
 
@@ -19,7 +18,7 @@ _FILE_NAME = re.compile(
 )
 
 
-def find(path: Path) -> Pieces | None:
+def find(path: Path) -> FoundRun | None:
     pieces = []
     for file, named in files_under(path, _FILE_NAME):
         if named["radius"]:
@@ -29,7 +28,7 @@ def find(path: Path) -> Pieces | None:
                 matches = [re.fullmatch(_MODE_AND_RADIUS, str(name)) for name in opened]
             pieces += [_piece(file, dataset[0], dataset) for dataset in matches if dataset]
     radiative = tuple(piece for piece in pieces if is_radiative(piece.mode, piece.file) and piece.radius)
-    return Pieces(path, radiative, times_radius=False) if radiative else None
+    return Pieces(path, radiative, times_radius=False).found if radiative else None
 
 
 def _piece(file: str, dataset: str | None, named: re.Match[str]) -> Piece:

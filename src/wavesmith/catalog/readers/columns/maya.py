@@ -1,14 +1,15 @@
 """MAYA's Strain_l2_m2_r75.txt: t / M, then h+ and hx times r / M, their amplitude and their phase."""
 
 import re
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.readers.columns.pieces import Pieces
-from wavesmith.catalog.readers.source import Source
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.run import Run, finite_part
 
 _HEADER = re.compile(r"\bTime\W+Real\W+Imag\W+Amp\W+Phase\b", re.IGNORECASE)
@@ -27,38 +28,27 @@ def read_as(plain: Pieces) -> Pieces:
     return replace(plain, times_radius=True, units="M", conjugate=True)
 
 
-def unless_cut(plain: Pieces) -> Source:
+def unless_cut(plain: Pieces) -> FoundRun:
     """Three bare columns under MAYA's name may be its strain, cut down, or h that is not yet times r."""
-    return (
-        _Either(plain)
-        if _is_named_so(plain.pieces[0].file) and not plain.times_radius and plain.radii
-        else plain
-    )
+    in_doubt = _is_named_so(plain.pieces[0].file) and not plain.times_radius and plain.radii
+    return FoundRun(partial(_read, plain), plain.radii) if in_doubt else plain.found
 
 
 def _is_named_so(file: str) -> bool:
     return "Strain_" in Path(file).name
 
 
-@dataclass(frozen=True)
-class _Either:
-    plain: Pieces
-
-    @property
-    def radii(self) -> tuple[float, ...]:
-        return self.plain.radii
-
-    def read(self, radius: float | None) -> Run:
-        """MAYA's is r times too loud for plain h, and its phase rises where there is an orbit."""
-        run = self.plain.read(radius)
-        is_loud = np.abs(finite_part(run.modes[run.dominant_mode])).max() > _LOUDER_THAN_ANY_STRAIN
-        if is_loud == (run.rotation_sense < -0.3):
-            raise InputError(
-                f"{self.plain.pieces[0].file}: may hold MAYA's r h / M, or h that is not yet times r. For "
-                "MAYA's, put the line `# Time Real Imag Amp Phase` back on top. Otherwise put `h_` in "
-                "place of `Strain_` in the name."
-            )
-        if not is_loud:
-            return run
-        remark = "The files were read as MAYA's h+ and hx times r / M, by their names and their size."
-        return replace(read_as(self.plain), remarks=(remark,)).read(radius)
+def _read(plain: Pieces, radius: float | None) -> Run:
+    """MAYA's is r times too loud for plain h, and its phase rises where there is an orbit."""
+    run = plain.read(radius)
+    is_loud = np.abs(finite_part(run.modes[run.dominant_mode])).max() > _LOUDER_THAN_ANY_STRAIN
+    if is_loud == (run.rotation_sense < -0.3):
+        raise InputError(
+            f"{plain.pieces[0].file}: may hold MAYA's r h / M, or h that is not yet times r. For "
+            "MAYA's, put the line `# Time Real Imag Amp Phase` back on top. Otherwise put `h_` in "
+            "place of `Strain_` in the name."
+        )
+    if not is_loud:
+        return run
+    remark = "The files were read as MAYA's h+ and hx times r / M, by their names and their size."
+    return replace(read_as(plain), remarks=(remark,)).read(radius)

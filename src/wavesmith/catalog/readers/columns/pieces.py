@@ -16,6 +16,7 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.hdf5 import open_hdf5, read_real
 from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith._util.text_files import read_columns
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import join_restarts, on_shared_times, scale
 from wavesmith.catalog.run import Run
 from wavesmith.waveform.modes import Mode, Quantity
@@ -57,6 +58,10 @@ class Pieces:
     @cached_property
     def radii(self) -> tuple[float, ...]:
         return tuple(sorted({piece.radius for piece in self.pieces if piece.radius is not None}))
+
+    @property
+    def found(self) -> FoundRun:
+        return FoundRun(self.read, self.radii)
 
     def read(self, radius: float | None) -> Run:
         by_mode: dict[Mode, list[tuple[str, RealArray]]] = defaultdict(list)

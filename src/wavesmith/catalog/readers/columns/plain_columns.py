@@ -10,12 +10,12 @@ from functools import cached_property
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.text_files import TABLE_SUFFIX, read_bytes
+from wavesmith._util.text_files import TABLE_SUFFIX, read_text
 from wavesmith.catalog.readers.columns import core, maya
 from wavesmith.catalog.readers.columns.pieces import SAVE_AS, Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
+from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative
-from wavesmith.catalog.readers.source import Source
 from wavesmith.waveform.modes import Mode, Quantity
 
 FORMAT = (
@@ -61,18 +61,13 @@ class _Table:
     @property
     def kind(self) -> tuple[str, bool, bool, bool]:
         """Who wrote it, and whether its name has M, r and a radius."""
-        named = self.named
-        return (
-            self.writer,
-            bool(named["times_m"] or named["over_m"]),
-            bool(named["times_r"]),
-            bool(named["radius"]),
-        )
+        has_mass = bool(self.named["times_m"] or self.named["over_m"])
+        return self.writer, has_mass, bool(self.named["times_r"]), bool(self.named["radius"])
 
 
-def find(path: Path) -> Source | None:
+def find(path: Path) -> FoundRun | None:
     tables = [
-        _Table(file, named, read_bytes(file, 1024, head_only=True).decode("latin-1"))
+        _Table(file, named, read_text(file, 1024, head_only=True))
         for file, named in files_under(path, _FILE_NAME)
     ]
     tables = [table for table in tables if is_radiative(table.mode, table.file)]
@@ -89,7 +84,7 @@ def find(path: Path) -> Source | None:
     pieces = tuple(map(_piece, tables))
     by_name = Pieces(path, pieces, times_radius, first.quantity, "M" if in_units_of_m else "code")
     if writer != "plain":
-        return core.read_as(by_name, first.head) if writer == "CoRe" else maya.read_as(by_name)
+        return (core.read_as(by_name, first.head) if writer == "CoRe" else maya.read_as(by_name)).found
     if in_units_of_m and not times_radius:
         raise InputError(f"{first.file}: is scaled by M but not by r. {SAVE_AS}")
     return maya.unless_cut(by_name)

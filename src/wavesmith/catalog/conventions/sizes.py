@@ -8,7 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from wavesmith._util.errors import InputError
-from wavesmith.catalog.run import Run, finite_part
+from wavesmith.catalog.record import RunRecord, finite_part
 from wavesmith.waveform.modes import label, power
 
 # Noise and drift inflate the energy, so the peak must be far too high as well.
@@ -19,7 +19,7 @@ _AT_A_DETECTOR = (1e-27, 1e-19)  # one run alone may also be the rounding of an 
 _NAMES = {"strain": "r h / M", "psi4": "r M psi4"}
 
 
-def check_sizes(runs: Sequence[Run]) -> None:
+def check_sizes(runs: Sequence[RunRecord]) -> None:
     """A run that blew up, or a silent one among others, is left for the audit to report."""
     scaled = [run for run in runs if run.units == "M"]
     peaks = [float(np.abs(finite_part(run.modes[run.dominant_mode])).max()) for run in scaled]
@@ -37,14 +37,14 @@ def check_sizes(runs: Sequence[Run]) -> None:
         )
 
 
-def _stated(run: Run, peak: float) -> str:
+def _stated(run: RunRecord, peak: float) -> str:
     return (
         f"{run.path or run.name}: read as {_NAMES[run.quantity]}, mode {label(run.dominant_mode)} peaks at "
         f"{peak:.3g}, where two equal black holes reach {_USUAL_PEAK[run.quantity]}"
     )
 
 
-def _outshines_its_mass(run: Run) -> bool:
+def _outshines_its_mass(run: RunRecord) -> bool:
     """Whether a smooth signal, and not a spike, noise or a final blow-up, carries more energy than M."""
     series = finite_part(run.modes[run.dominant_mode])
     kept = np.flatnonzero(series)
@@ -65,7 +65,7 @@ def _outshines_its_mass(run: Run) -> bool:
     return bool((2 if run.dominant_mode[1] else 1) * news / (16 * np.pi) > 1)
 
 
-def _likely_cause(run: Run, peak: float) -> str:
+def _likely_cause(run: RunRecord, peak: float) -> str:
     if run.radius and 1 < run.radius < np.inf and peak / run.radius < _HIGHEST_PEAK[run.quantity]:
         return (
             f"It was probably multiplied by r = {run.radius:g} twice, since once less gives "

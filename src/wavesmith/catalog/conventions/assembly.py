@@ -22,18 +22,18 @@ from wavesmith._util.limits import (
 )
 from wavesmith.catalog.conventions.lal_frame import in_standard_sense, with_orbit_sense
 from wavesmith.catalog.conventions.signs import in_standard_sign, with_declared_sign
+from wavesmith.catalog.conventions.sizes import check_sizes
 from wavesmith.catalog.quantities import as_number, varies
-from wavesmith.catalog.run import Run
-from wavesmith.catalog.sizes import check_sizes
+from wavesmith.catalog.record import AnyRun, RunRecord
 from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS, checked_value
 
 
-def in_standard_conventions(runs: list[Run]) -> list[Run]:
+def in_standard_conventions(runs: list[AnyRun]) -> list[AnyRun]:
     """With a falling phase and one overall sign. The list is changed in place, to save memory."""
     return in_standard_sign(in_standard_sense(runs))
 
 
-def with_constants_set_aside(runs: Sequence[Run]) -> Iterator[Run]:
+def with_constants_set_aside(runs: Sequence[AnyRun]) -> Iterator[AnyRun]:
     """The runs with every quantity that does not vary among them moved to their metadata."""
     constant = set()
     for name in {name for run in runs for name in run.parameters} if len(runs) > 1 else ():
@@ -53,9 +53,9 @@ def check_names_differ(where: object, names: Iterable[str], mend: str) -> None:
             raise InputError(f"{where}: {count} runs are named {name!r}. {mend}")
 
 
-def checked_runs(given: Iterable[Run]) -> tuple[Run, ...]:
+def checked_runs(given: Iterable[AnyRun]) -> tuple[AnyRun, ...]:
     runs = list(islice(given, MOST_RUNS + 1))
-    if not runs or not all(isinstance(run, Run) for run in runs):
+    if not runs or not all(isinstance(run, RunRecord) for run in runs):
         raise InputError("A catalog needs one run or more. Make each with Run.from_arrays or open_run.")
     check_run_count("The catalog", len(runs))
     check_names_differ("The catalog", (run.name for run in runs), "Give each its own name.")
@@ -64,13 +64,13 @@ def checked_runs(given: Iterable[Run]) -> tuple[Run, ...]:
     return tuple(with_constants_set_aside(in_standard_conventions(runs)))
 
 
-def checked_run(run: Run, orbit_sense: object, overall_sign: object) -> Run:
+def checked_run(run: AnyRun, orbit_sense: object, overall_sign: object) -> AnyRun:
     runs = [with_declared_sign(with_orbit_sense(_checked_copy(run), orbit_sense), overall_sign)]
     check_sizes(runs)
     return in_standard_conventions(runs)[0]
 
 
-def collected(where: object, lazy_runs: Iterable[Run], count: int) -> list[Run]:
+def collected(where: object, lazy_runs: Iterable[AnyRun], count: int) -> list[AnyRun]:
     """The runs, refused early where the first few show that all cannot fit in memory."""
     runs, held_bytes = [], 0
     for run in lazy_runs:
@@ -80,7 +80,7 @@ def collected(where: object, lazy_runs: Iterable[Run], count: int) -> list[Run]:
     return runs
 
 
-def _checked_copy(run: Run) -> Run:
+def _checked_copy(run: AnyRun) -> AnyRun:
     if not isinstance(run.name, str) or not run.name:
         raise InputError(f"{run.name!r} is no name for a run. Give some text.")
     if run.quantity not in ("psi4", "strain"):
@@ -114,7 +114,7 @@ def _checked_copy(run: Run) -> Run:
     )
 
 
-def _array(run: Run, what: str, values: Any, kind: type) -> Any:
+def _array(run: RunRecord, what: str, values: Any, kind: type) -> Any:
     try:
         array = np.asarray(values)
         if array.ndim == 1:
