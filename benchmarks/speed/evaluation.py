@@ -9,7 +9,7 @@ from pycbc.types import TimeSeries
 
 import wavesmith as ws
 from benchmarks.speed.peers import SOURCE, PaperRecipe, arby_models
-from benchmarks.speed.timing import allocated_bytes, duration, fill, header, in_turns, row, size
+from benchmarks.speed.timing import allocated_bytes, duration, header, in_turns, row, size
 from wavesmith.catalog.approximants import approximant_catalog
 
 
@@ -68,11 +68,6 @@ def _modes(model, title, recipe):
             "arby": lambda v=values: by_arby(next(v)),
         }
         _row(f"`modes`, {title}, {count}", lambda v=values: model.modes(**{name: next(v)}), peers, calls)
-    # No peer forms the -m modes, so what bounds a large call is the memory that it must fill.
-    many = partial(model.modes, **{name: np.linspace(*span, 1000)})
-    used = np.array(list(many().values())).view(float).ravel()
-    for memory, array in (("new", lambda: np.empty_like(used)), ("used", lambda: used)):
-        _row("the same", many, {f"filling as much {memory} memory": lambda a=array: fill(a())}, 5)
 
 
 def _mismatch(model):

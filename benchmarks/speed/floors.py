@@ -22,11 +22,7 @@ from wavesmith.likelihood.overlaps.linear_form import LinearForm
 from wavesmith.likelihood.overlaps.tables import build_tables
 from wavesmith.waveform.fft_plans import fast_size
 
-_CACHE, _NEW, _USED = (
-    "reading the cache, one core",
-    "filling new memory, all cores",
-    "filling used memory, all cores",
-)
+_CACHE, _USED = "reading the cache, one core", "filling used memory, all cores"
 _DOUBLE, _SINGLE = "double precision, one core", "single precision, one core"
 
 
@@ -56,11 +52,10 @@ def _ceilings():
     matrix = np.ones((1000, 1000))
     single = matrix.astype(np.float32)
 
-    memory = in_turns(lambda: fill(np.empty_like(used)), lambda: fill(used), calls=5)
     products = in_turns(lambda: matrix @ matrix, lambda: single @ single, calls=3)
     return {
         _CACHE: small.nbytes / in_turns(lambda: small.dot(small), calls=2000)[0],
-        **{name: used.nbytes / seconds for name, seconds in zip((_NEW, _USED), memory, strict=True)},
+        _USED: used.nbytes / in_turns(lambda: fill(used), calls=5)[0],
         **{
             name: 2 * len(matrix) ** 3 / seconds
             for name, seconds in zip((_DOUBLE, _SINGLE), products, strict=True)
@@ -82,9 +77,6 @@ def _surrogate_kernels(inputs):
         (basis + out, _CACHE),
         (flops, _DOUBLE),
     )
-    many = np.linspace(0.8, 0.93, 1000)
-    work = (1000 * out, _NEW), (1000 * flops, _DOUBLE)
-    yield "`modes`, 1,000 points", lambda: model.modes(omega=many), 5, cores, *work
 
     frequencies, padded = np.arange(4097) / 8, fast_size(5 * samples) // 5  # thinned by 5 at this mass
     moved = basis + 2 * 16 * (samples + padded + len(frequencies))
@@ -95,7 +87,10 @@ def _surrogate_kernels(inputs):
 
     yield "`polarizations`, 8 s at 1024 Hz", polarizations, 200, 1, (moved, _CACHE), (flops, _DOUBLE)
 
-    rows, padded = model.modes(omega=many)[2, 2], next_fast_len(2 * samples, real=True)
+    rows, padded = (
+        model.modes(omega=np.linspace(0.8, 0.93, 1000))[2, 2],
+        next_fast_len(2 * samples, real=True),
+    )
     work = (2 * rows.nbytes, _USED), (1000 * 3 * 5 * padded * math.log2(padded), _DOUBLE)
     yield "`mismatch`, 1,000 pairs", lambda: ws.mismatch(rows, rows[::-1]), 1, cores, *work
 

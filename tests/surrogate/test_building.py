@@ -9,7 +9,8 @@ from scipy.interpolate import CubicSpline, interp1d
 from scipy.optimize import curve_fit
 
 import wavesmith as ws
-from wavesmith.surrogate.published.paper import empirical_interpolant, svd_basis
+from wavesmith.surrogate.published.eim import empirical_interpolant
+from wavesmith.surrogate.published.svd import svd_basis
 
 OMEGAS = np.linspace(0.8, 0.93, 14)
 BETWEEN = 0.8875

@@ -6,6 +6,7 @@ from generated import analysed, catalog_of, fit_all, head_on, injected
 
 import wavesmith as ws
 from wavesmith.surrogate.fit.settings import Settings
+from wavesmith.surrogate.published import autoencoder, mlp
 
 SMALL = {
     "mlp": {"epochs": 150},
@@ -19,16 +20,14 @@ def torch():
 
 
 def test_the_layers_are_the_papers(torch):
-    from wavesmith.surrogate.published.networks import autoencoder, dense_network
-
-    encoder, decoder = autoencoder(512, Settings("autoencoder"))
+    encoder, decoder = autoencoder.network(512, Settings("autoencoder"))
     widths = [
         [layer.out_channels for layer in each if hasattr(layer, "out_channels")]
         for each in (encoder, decoder)
     ]
     assert widths == [[16, 32, 64, 128, 256, 512, 1024, 2], [1024, 512, 256, 128, 64, 32, 16, 2]]
     assert encoder(torch.zeros(3, 2, 512)).shape == (3, 2, 1)
-    assert [layer.out_features for layer in dense_network(1, 512, Settings("mlp"))[::2]] == [
+    assert [layer.out_features for layer in mlp.network(1, 512, Settings("mlp"))[::2]] == [
         64,
         64,
         256,
@@ -38,27 +37,20 @@ def test_the_layers_are_the_papers(torch):
 
 
 def test_numpy_evaluates_the_networks_as_torch_does(torch):
-    from wavesmith.surrogate.published.networks import (
-        autoencoder,
-        dense_network,
-        exported_decoder,
-        exported_dense,
-    )
-
     torch.manual_seed(0)
     features = torch.randn(5, 2)
     decoder, dense = (
-        autoencoder(512, Settings("autoencoder", filters=2))[1],
-        dense_network(2, 512, Settings("mlp")),
+        autoencoder.network(512, Settings("autoencoder", filters=2))[1],
+        mlp.network(2, 512, Settings("mlp")),
     )
     decoder(features[..., None])  # gives the batch normalisation statistics of its own
     expected = decoder.eval()(features[..., None]).detach().numpy()
     np.testing.assert_allclose(
-        exported_decoder(decoder)(features.numpy()), expected[:, 0] + 1j * expected[:, 1], atol=1e-5
+        autoencoder.exported(decoder)(features.numpy()), expected[:, 0] + 1j * expected[:, 1], atol=1e-5
     )
     expected = dense(features).detach().numpy()
     np.testing.assert_allclose(
-        exported_dense(dense)(features.numpy()), expected[:, :512] + 1j * expected[:, 512:], atol=1e-6
+        mlp.exported(dense)(features.numpy()), expected[:, :512] + 1j * expected[:, 512:], atol=1e-6
     )
 
 

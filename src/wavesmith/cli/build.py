@@ -1,5 +1,6 @@
 """`wavesmith build`."""
 
+from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,7 @@ commands = typer.Typer()
 
 @commands.command()
 def build(
+    context: typer.Context,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="MODEL.h5", help="The model file to write.")
     ],
@@ -57,20 +59,12 @@ def build(
     from wavesmith._util.storage import MODEL_SIGNATURE, check_replaceable
     from wavesmith.cli.describe.model import print_model
     from wavesmith.commands.build import build as build_model
+    from wavesmith.surrogate.published.encoder import Hyperparameters
 
     check_replaceable(output, MODEL_SIGNATURE)
-    periods = options.named_values("--periodic", periodic, "relative_phase=6.2832")
-    settings = {
-        "basis_size": basis_size,
-        "latent_size": latent_size,
-        "filters": filters,
-        "extra_layers": extra_layers,
-        "epochs": epochs,
-        "batch_size": batch_size,
-        "learning_rate": learning_rate,
-        "adam_betas": adam_betas,
-        "seed": seed,
-    }
+    texts = options.named_values("--periodic", periodic, "relative_phase=6.2832")
+    periods = {name: options.number("--periodic", text) for name, text in (texts or {}).items()}
+    settings = {field.name: context.params.get(field.name) for field in fields(Hyperparameters)}
     with showing_progress():
         model = build_model(
             catalog,
@@ -80,9 +74,7 @@ def build(
             keep=keep or (),
             exclude=exclude or (),
             parameters=options.parsed_names(parameters),
-            periodic=None
-            if periods is None
-            else {name: options.number("--periodic", text) for name, text in periods.items()},
+            periodic=None if texts is None else periods,
             radius=options.parsed_radius(radius),
             approximant=approximant,
             mass_ratio=mass_ratio,

@@ -34,10 +34,8 @@ def suggest(
         "its worst after": "worst_amplitude_error_after",
     }
     rows = [
-        (
-            *(f"{value:.6g}" for value in each.parameters.values()),
-            *(f"{getattr(each, field):.2e}" for field in columns.values()),
-        )
+        [f"{value:.6g}" for value in each.parameters.values()]
+        + [f"{getattr(each, field):.2e}" for field in columns.values()]
         for each in suggestions
     ]
     print_table([(*loaded.parameters, *columns), *rows])

@@ -57,11 +57,10 @@ def build(
                 raise InputError(
                     f"{unused[0]} is for a catalog of simulations, not for --approximant. Drop it."
                 )
-            runs = approximant_catalog(
-                approximant, mass_ratio, spin, window[0] if window else DEFAULT_START_M
-            )
+            window = window or (DEFAULT_START_M, 90.0)
+            runs = approximant_catalog(approximant, mass_ratio, spin, window[0])
             selection = Selection(runs, {}, {}, runs)
-            request = replace(request, window=window or (DEFAULT_START_M, 90.0))
+            request = replace(request, window=window)
             remarks.append(
                 f"Made from {approximant}, with equal spins along the orbit's axis. It does not precess."
             )

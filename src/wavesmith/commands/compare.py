@@ -25,17 +25,12 @@ from wavesmith.surrogate.model import Waveforms
 from wavesmith.surrogate.prepare.preparation import prepare
 from wavesmith.surrogate.prepare.request import Request
 from wavesmith.surrogate.prepare.training_set import TrainingSet
-from wavesmith.surrogate.published.decoders import DecodedModes
+from wavesmith.surrogate.published import ENCODERS
+from wavesmith.surrogate.published.decoding import DecodedModes
 from wavesmith.waveform.modes import Mode, label
 
 FORMAT_VERSION = 1
 _TEST_SHARE, _FOLDS = 0.2, 5
-_SWEEPS = {
-    "svd": ("basis_size", range(1, 13)),
-    "eim": ("basis_size", range(1, 13)),
-    "autoencoder": ("latent_size", range(1, 5)),
-    "mlp": ("extra_layers", range(4)),
-}
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,14 +76,13 @@ def compare(
         training, space = prepare(runs, request, "svd")
         split = _test_split(runs, training, space, seed)
         coarser = prepare(runs, request, NETWORKS[0])[0] if networks else training
-        for method in METHODS if networks else METHODS[:3]:
+        for method in (each for each in METHODS if networks or each not in NETWORKS):
             announce(f"Comparing: {method}")
             settings = Settings(method, seed=seed)
             if epochs is not None and method in NETWORKS:
                 settings = replace(settings, epochs=epochs)
-            methods[method], fits[method] = _study(
-                coarser if method in NETWORKS else training, space, split, settings, sweeps
-            )
+            on_grid = coarser if method in NETWORKS else training
+            methods[method], fits[method] = _study(on_grid, space, split, settings, sweeps)
 
     options = {
         "networks": networks,
@@ -102,6 +96,7 @@ def compare(
         "parameters": ",".join(parameters) or None,
         "radius": radius,
     }
+    remarks = [*runs.remarks, *training.caveats, *training.remarks]
     summary = {
         "kind": "comparison",
         "catalog": str(runs.path or ""),
@@ -111,13 +106,7 @@ def compare(
         "dominant_mode": label(training.dominant),
         "training_runs": [training.names[run] for run in split.fitted],
         "test_runs": [training.names[run] for run in split.tested],
-        "remarks": [
-            *selection.remarks,
-            *selection.caveats(space),
-            *runs.remarks,
-            *training.caveats,
-            *training.remarks,
-        ],
+        "remarks": [*selection.remarks, *selection.caveats(space), *remarks],
         "command": command_line("compare", [runs.path or "CATALOG"], output, options),
         "methods": methods,
     }
@@ -160,11 +149,12 @@ def _study(
         "training": _rows(hold_out(dominant, space, [Split(split.fitted, split.fitted)], [fit]), space),
     }
     if settings.method == "autoencoder" and isinstance(fit, DecodedModes):
-        study["latent"] = fit.modes[training.dominant].features(training.points[split.fitted]).tolist()
+        study["latent"] = fit.modes[training.dominant].translator(training.points[split.fitted]).tolist()
     if not sweeps and settings.method in NETWORKS:
         return study, fit
 
-    setting, values = _SWEEPS.get(settings.method, ("", ())) if sweeps else ("", ())
+    encoder = ENCODERS.get(settings.method) if sweeps else None
+    setting, values = (encoder.hyperparameters[0], encoder.sweep) if encoder else ("", ())
     changes: list[dict[str, Any]] = [{setting: value} for value in values]
     swept = [replace(settings, **change) for change in changes]
     trials = list(dict.fromkeys([settings, *swept]))
@@ -173,9 +163,8 @@ def _study(
     outcomes = {trial: hold_out(dominant, space, folds, fits.pop()) for trial in reversed(trials)}
 
     fold_of = {training.names[run]: number for number, fold in enumerate(folds, 1) for run in fold.tested}
-    study["cross_validation"] = [
-        row | {"fold": fold_of[row["run"]]} for row in _rows(outcomes[settings], space)
-    ]
+    rows = _rows(outcomes[settings], space)
+    study["cross_validation"] = [row | {"fold": fold_of[row["run"]]} for row in rows]
     if swept:
         means = [float(outcomes[trial].judged(training.dominant).mean()) for trial in swept]
         study["sweep"] = {"setting": setting, "values": list(values), "mean_mismatch": means}
@@ -200,7 +189,5 @@ def _rows(held_out: HeldOut, space: ParameterSpace) -> list[dict[str, Any]]:
 
 def _median_and_worst(held_out: HeldOut, mode: Mode) -> dict[str, float | None]:
     values = held_out.judged(mode)
-    return {
-        "median": float(np.median(values)) if len(values) else None,
-        "worst": float(values.max()) if len(values) else None,
-    }
+    figures = (float(np.median(values)), float(values.max())) if len(values) else (None, None)
+    return dict(zip(("median", "worst"), figures, strict=True))

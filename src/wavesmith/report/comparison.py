@@ -1,6 +1,7 @@
 """The page of `compare`: the counterparts of the Proca paper's figures 1 to 6 and 8 to 11."""
 
 from collections.abc import Mapping, Sequence
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Any
 
@@ -32,41 +33,22 @@ def write_report(
 ) -> Path:
     """`fit` is the `svd` model, and `example` a run of `training` that it has not seen."""
     methods, mode, run = summary["methods"], summary["dominant_mode"], training.names[example]
-    figures = [
-        (_final_test(methods), "Mismatches of the interior test runs, by method (the paper's figure 11)."),
-        (
-            _example(training, fit, example),
-            f"Mode {mode} of the test run {run}, and its prediction by svd (figure 1).",
-        ),
-        (
-            _gaussian(training, example),
-            f"The amplitude of {run}, moved and scaled by its Gaussian fit (figure 2).",
-        ),
-        (
-            _overfitting(methods["svd"], mode),
-            f"Mismatches of svd in {mode}, on its training runs and on the test runs (figure 3).",
-        ),
-        (
-            _folds(summary),
-            f"Each run's mismatch in {mode} when it was held out: dots by fold, "
-            "crosses for the test (figure 4).",
-        ),
-    ]
+    caption = "Mismatches of the interior test runs, by method (the paper's figure 11)."
+    figures = {caption: _final_test(methods)}
+    caption = f"Mode {mode} of the test run {run}, and its prediction by svd (figure 1)."
+    figures[caption] = _example(training, fit, example)
+    caption = f"The amplitude of {run}, moved and scaled by its Gaussian fit (figure 2)."
+    figures[caption] = _gaussian(training, example)
+    caption = f"Mismatches of svd in {mode}, on its training runs and on the test runs (figure 3)."
+    figures[caption] = _overfitting(methods["svd"], mode)
+    caption = f"Each run's mismatch in {mode} when it was held out: dots by fold, crosses for the test"
+    figures[f"{caption} (figure 4)."] = _folds(summary)
     if any("sweep" in study for study in methods.values()):
-        figures.append(
-            (
-                _sweeps(methods),
-                f"Mean cross-validated mismatch of {mode}, on interior training runs (figures 5, 6, "
-                "9 and 10).",
-            )
-        )
+        caption = f"Mean cross-validated mismatch of {mode}, on interior training runs"
+        figures[f"{caption} (figures 5, 6, 9 and 10)."] = _sweeps(methods)
     if "autoencoder" in methods:
-        figures.append(
-            (
-                _latent(methods["autoencoder"], summary["parameters"][0]),
-                "The training runs in the autoencoder's latent space (figure 8).",
-            )
-        )
+        caption = "The training runs in the autoencoder's latent space (figure 8)."
+        figures[caption] = _latent(methods["autoencoder"], summary["parameters"][0])
 
     table = [
         [method, name, f"{each['median']:.1e}", f"{each['worst']:.1e}"]
@@ -84,7 +66,7 @@ def write_report(
         table=table,
         extrapolated=[row["run"] for row in methods["svd"]["test"] if row["extrapolated"]],
         latex=latex_table(["Method", "Mode", "Median mismatch", "Worst"], table, summary["synthetic"]),
-        figures=[(embedded(figure, summary["synthetic"]), caption) for figure, caption in figures],
+        figures=[(embedded(figure, summary["synthetic"]), caption) for caption, figure in figures.items()],
     )
 
 
@@ -97,11 +79,15 @@ def _histograms(axes: Axes, groups: Mapping[str, list[float]]) -> None:
     logs = {name: np.log10(values) for name, values in groups.items() if values}
     if logs:
         edges = np.histogram_bin_edges(np.concatenate(list(logs.values())), 14)
-        axes.hist(
-            list(logs.values()), edges.tolist(), color=_COLOURS[: len(logs)], label=list(logs), rwidth=0.9
-        )
+        colours = list(islice(cycle(_COLOURS), len(logs)))
+        axes.hist(list(logs.values()), edges.tolist(), color=colours, label=list(logs), rwidth=0.9)
     axes.set(xlabel=r"$\log_{10}$ mismatch", ylabel="Runs")
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
+
+
+def _legend_above(figure: Figure, columns: int) -> None:
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside upper center", ncols=columns, frameon=False)
 
 
 def _final_test(methods: Mapping[str, Any]) -> Figure:
@@ -111,17 +97,13 @@ def _final_test(methods: Mapping[str, Any]) -> Figure:
     for index, mode in enumerate(modes, 1):
         axes = figure.add_subplot(-(-len(modes) // columns), columns, index, title=f"Mode {mode}")
         _histograms(axes, {method: _mismatches(study["test"], mode) for method, study in methods.items()})
-    figure.legend(
-        *figure.axes[0].get_legend_handles_labels(), loc="outside upper center", ncols=5, frameon=False
-    )
+    _legend_above(figure, 5)
     return figure
 
 
 def _example(training: TrainingSet, fit: Waveforms, run: int) -> Figure:
-    truth, predicted = (
-        training.modes[training.dominant][run],
-        fit(training.points[[run]])[training.dominant][0],
-    )
+    truth = training.modes[training.dominant][run]
+    predicted = fit(training.points[[run]])[training.dominant][0]
     symbol = r"$r M \psi_4$" if training.quantity == "psi4" else "$r h / M$"
     figure = new_figure(9, 4.4)
     panels = figure.subplots(2, sharex=True)
@@ -141,13 +123,8 @@ def _gaussian(training: TrainingSet, run: int) -> Figure:
     figure = new_figure(9, 3)
     axes, times = figure.subplots(), training.times - centre
     axes.plot(times, amplitude / height, color=BLUE, label=f"mode {label(training.dominant)}")
-    axes.plot(
-        times,
-        np.exp(-((times / width) ** 2)),
-        "--",
-        color=ORANGE,
-        label="Gaussian" + " near the peak" * training.inspiral,
-    )
+    name = "Gaussian near the peak" if training.inspiral else "Gaussian"
+    axes.plot(times, np.exp(-((times / width) ** 2)), "--", color=ORANGE, label=name)
     axes.set(xlabel="Time from the Gaussian's centre [M]", ylabel="Amplitude / A", xlim=(-150, 150))
     axes.legend()
     return figure
@@ -170,25 +147,25 @@ def _folds(summary: Mapping[str, Any]) -> Figure:
         rows = study["cross_validation"] + study["test"]
         x, y = np.array([(row["parameters"][along], max(row["mismatch"][mode], _FLOOR)) for row in rows]).T
         folds, outside = (np.array([row.get(key, 0) for row in rows]) for key in ("fold", "extrapolated"))
-        axes.scatter(
-            x[folds > 0], y[folds > 0], 18, [_COLOURS[fold - 1] for fold in folds if fold], label="folds"
-        )
+        colours = [_COLOURS[fold - 1] for fold in folds if fold]
+        axes.scatter(x[folds > 0], y[folds > 0], 18, colours, label="folds")
         axes.plot(x[folds == 0], y[folds == 0], "kx", label="test")
         axes.plot(x[outside], y[outside], "ko", markersize=11, fillstyle="none", label="extrapolated")
         axes.set(yscale="log", ylabel=f"{method}\nmismatch", ymargin=0.15)
     panels[-1].set_xlabel(plain(along))
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    _legend_above(figure, 3)
     return figure
 
 
 def _sweeps(methods: Mapping[str, Any]) -> Figure:
     sweeps = {method: study["sweep"] for method, study in methods.items() if "sweep" in study}
-    figure = new_figure(9, 2.8 * len(sweeps) / 2)
-    for axes, (method, sweep) in zip(
-        figure.subplots(len(sweeps) // 2, 2, squeeze=False).flat, sweeps.items(), strict=True
-    ):
+    rows = -(-len(sweeps) // 2)
+    figure = new_figure(9, 2.8 * rows)
+    for index, (method, sweep) in enumerate(sweeps.items(), 1):
+        axes = figure.add_subplot(rows, 2, index)
         axes.semilogy(sweep["values"], np.maximum(sweep["mean_mismatch"], _FLOOR), "o-", color=BLUE)
-        axes.set(title=method, xlabel=_SETTINGS[sweep["setting"]], ylabel="Mean mismatch")
+        setting = _SETTINGS.get(sweep["setting"], sweep["setting"])
+        axes.set(title=method, xlabel=setting, ylabel="Mean mismatch")
         axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     return figure
 

@@ -1,8 +1,12 @@
-"""The region of parameter space that a model was trained on: the convex hull of its runs."""
+"""Where a model holds: the box of its parameters' ranges, cut to the `Domain` that its runs cover.
+
+Unit coordinates map each range to [0, 1]. A periodic range is one whole period, and no domain cuts it.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,46 +14,116 @@ from numpy.typing import ArrayLike
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith._util.errors import InputError
 
-MOST_PARAMETERS = 4
 _NUMBERS = (float, int)
-_SLACK = 1e-9  # of a range: rounding must not put a run outside its own hull
+_SLACK = 1e-9  # of a range: rounding must not put a run outside its own domain
+MOST_HULL_AXES = 4  # beyond, a hull's facets multiply while its share of the box dwindles
+_RADIUS_QUANTILE, _RADIUS_MARGIN = 0.9, 1.2  # the margin closes the holes in the cells of a grid
+_VOLUME_SAMPLE, _LEAST_BOX_SHARE = 20_000, 1e-3
+
+
+class Domain(Protocol):
+    @property
+    def box_share(self) -> float:
+        """The share of the box's volume that it holds."""
+
+    def depth(self, unit: RealArray) -> RealArray:
+        """How far inside its edge each of (point, parameter) lies, in unit coordinates; negative outside."""
+
+    def describe(self) -> str: ...
+
+
+@dataclass(frozen=True, eq=False)
+class Hull:
+    facets: RealArray  # rows (unit normal, offset); inside, normal . x + offset <= 0
+    box_share: float
+
+    @classmethod
+    def of(cls, unit: RealArray, bounded: BoolArray) -> "Hull | None":
+        from scipy.spatial import ConvexHull, QhullError
+
+        try:
+            hull = ConvexHull(unit[:, bounded])
+        except QhullError:  # the runs span no volume
+            return None
+        facets = np.zeros((len(hull.equations), len(bounded) + 1))
+        facets[:, np.append(bounded, True)] = hull.equations
+        return cls(facets, float(hull.volume))
+
+    def depth(self, unit: RealArray) -> RealArray:
+        return -(unit @ self.facets[:, :-1].T + self.facets[:, -1]).max(axis=1, initial=-np.inf)
+
+    def describe(self) -> str:
+        return "the hull of the runs"
+
+
+@dataclass(frozen=True, eq=False)
+class Vicinity:
+    """The points about as near to a run as the runs are to each other, which cross-validation speaks for.
+
+    Distance is Mahalanobis's, so that the domain is as thin as the runs are in any direction.
+    """
+
+    centres: RealArray  # (run, axis): the runs' unit coordinates times `metric`
+    metric: RealArray  # (parameter, axis); it keeps lengths along the runs' widest principal axis
+    radius: float
+
+    @classmethod
+    def of(cls, unit: RealArray, bounded: BoolArray) -> "Vicinity | None":
+        unit = np.unique(unit * bounded, axis=0)
+        _, widths, axes = (each[: bounded.sum()] for each in np.linalg.svd(unit - unit.mean(axis=0), False))
+        if widths[-1] < _SLACK * widths[0]:
+            return None
+        metric = axes.T * widths[0] / widths
+        gaps = cls(unit @ metric, metric, 0.0)._tree.query(unit @ metric, 2)[0][:, 1]
+        self = cls(unit @ metric, metric, _RADIUS_MARGIN * float(np.quantile(gaps, _RADIUS_QUANTILE)))
+        return self if self.box_share >= _LEAST_BOX_SHARE else None
+
+    @cached_property
+    def box_share(self) -> float:
+        return float(np.mean(self.depth(even_shares(_VOLUME_SAMPLE, len(self.metric))) >= 0))
+
+    def depth(self, unit: RealArray) -> RealArray:
+        return self.radius - self._tree.query(np.nan_to_num(unit, nan=9, posinf=9, neginf=9) @ self.metric)[0]
+
+    def describe(self) -> str:
+        return "the neighbourhood of the runs"
+
+    @cached_property
+    def _tree(self) -> Any:
+        from scipy.spatial import KDTree
+
+        return KDTree(self.centres, leafsize=40)
 
 
 @dataclass(frozen=True, eq=False)
 class ParameterSpace:
-    """Unit coordinates map each range to [0, 1]. A periodic range is one whole period."""
+    """Points are arrays of (point, parameter), in the order of `names`."""
 
     names: tuple[str, ...]
     lower: RealArray
     upper: RealArray
     periodic: BoolArray
-    facets: RealArray  # rows (normal, offset) in unit coordinates; inside, normal . x + offset <= 0
-    hull_share: float  # of the bounding box's volume
+    domain: Domain | None  # None where the ranges alone bound it
 
     @classmethod
     def around(
         cls, names: Sequence[str], points: RealArray, periods: Mapping[str, float]
     ) -> "ParameterSpace":
-        from scipy.spatial import ConvexHull, QhullError
-
         lower, upper = points.min(axis=0), points.max(axis=0)
         periodic = np.array([name in periods for name in names], bool)
         for axis in np.flatnonzero(periodic):
             period = periods[names[axis]]
             lower[axis] = 0.0 if lower[axis] >= 0 else -period / 2
             upper[axis] = lower[axis] + period
-        if (~periodic).sum() < 2:
-            return cls(tuple(names), lower, upper, periodic, np.empty((0, len(names) + 1)), 1.0)
-        try:
-            hull = ConvexHull(((points - lower) / (upper - lower))[:, ~periodic])
-        except QhullError as error:
+        if (axes := (~periodic).sum()) < 2:
+            return cls(tuple(names), lower, upper, periodic, None)
+        unit = (points - lower) / (upper - lower)
+        if (domain := (Hull if axes <= MOST_HULL_AXES else Vicinity).of(unit, ~periodic)) is None:
             raise InputError(
-                f"The {len(points)} runs lie on a line or plane, so they do not span {', '.join(names)}. "
-                "Add runs, or choose fewer with --parameters."
-            ) from error
-        facets = np.zeros((len(hull.equations), len(names) + 1))
-        facets[:, np.append(~periodic, True)] = hull.equations
-        return cls(tuple(names), lower, upper, periodic, facets, float(hull.volume))
+                f"The {len(points)} runs lie on or near a line or plane, so they do not span "
+                f"{', '.join(names)}. Add runs, or choose fewer with --parameters."
+            )
+        return cls(tuple(names), lower, upper, periodic, domain)
 
     @cached_property
     def ranges(self) -> dict[str, tuple[float, float]]:
@@ -63,7 +137,11 @@ class ParameterSpace:
     @property
     def fills_box(self) -> bool:
         """Whether the ranges alone bound the domain."""
-        return not len(self.facets)
+        return self.domain is None
+
+    @property
+    def hull_share(self) -> float:
+        return self.domain.box_share if self.domain else 1.0
 
     def to_unit(self, points: RealArray) -> RealArray:
         return (points - self.lower) / (self.upper - self.lower)
@@ -83,17 +161,18 @@ class ParameterSpace:
         return in_box & (self.depth(points) >= -_SLACK)
 
     def depth(self, points: RealArray) -> RealArray:
-        """How far inside the hull's nearest facet, in unit coordinates."""
-        heights = self.to_unit(points) @ self.facets[:, :-1].T + self.facets[:, -1]
-        return -heights.max(axis=1, initial=-np.inf)
+        """How far inside the domain's edge, in unit coordinates. The box need not count as an edge."""
+        return self.domain.depth(self.to_unit(points)) if self.domain else np.full(len(points), np.inf)
 
     def depth_within_box(self, points: RealArray) -> RealArray:
         """As `depth`, but from those edges alone that are not the end of one parameter's range."""
-        facets = self.facets[np.abs(self.facets[:, :-1]).max(axis=1) < 0.9999]
-        return -(self.to_unit(points) @ facets[:, :-1].T + facets[:, -1]).max(axis=1, initial=-np.inf)
+        if not isinstance(self.domain, Hull):
+            return self.depth(points)
+        slanted = np.abs(self.domain.facets[:, :-1]).max(axis=1) < 0.9999
+        return Hull(self.domain.facets[slanted], np.nan).depth(self.to_unit(points))
 
     def spread(self, count: int) -> RealArray:
-        """About `count` points that fill the region evenly."""
+        """About `count` points that fill the domain evenly."""
         points = self.from_unit(even_shares(int(count / self.hull_share), len(self.names)))
         return points[self.contains(points)]
 
@@ -102,13 +181,13 @@ class ParameterSpace:
         # One plain point is the common case, and NumPy's overhead would exceed the cost of the waveform.
         plain = np.empty((1, len(parameters)))
         if len(parameters) == len(self.names):
-            for axis, name, lower, upper in self._axes:
+            for axis, (name, (lower, upper)) in enumerate(self.ranges.items()):
                 value = parameters.get(name)
                 if not (isinstance(value, _NUMBERS) and lower <= value <= upper):
                     break
                 plain[0, axis] = value
             else:
-                if not len(self.facets) or self.depth(plain)[0] >= -_SLACK:
+                if self.domain is None or self.depth(plain)[0] >= -_SLACK:
                     return plain, ()
         if parameters.keys() != self.ranges.keys():
             given = ", ".join(parameters) or "none"
@@ -125,10 +204,6 @@ class ParameterSpace:
             raise InputError(self._describe_outside(points[inside.argmin()]))
         return points, columns[0].shape
 
-    @cached_property
-    def _axes(self) -> list[tuple[int, str, float, float]]:
-        return [(axis, name, *span) for axis, (name, span) in enumerate(self.ranges.items())]
-
     def _describe_outside(self, point: RealArray) -> str:
         for axis, (name, (lower, upper)) in enumerate(self.ranges.items()):
             if not lower <= point[axis] <= upper and not (self.periodic[axis] and np.isfinite(point[axis])):
@@ -137,7 +212,8 @@ class ParameterSpace:
                 )
         where = ", ".join(f"{name} = {value:g}" for name, value in zip(self.names, point, strict=True))
         spans = ", ".join(f"{name} {lower:g} to {upper:g}" for name, (lower, upper) in self.ranges.items())
-        return f"{where} is outside the trained range: the hull of the runs, which is a part of {spans}."
+        region = self.domain.describe() if self.domain else "the box"
+        return f"{where} is outside the trained range: {region}, which is a part of {spans}."
 
 
 def even_shares(count: int, dimensions: int) -> RealArray:

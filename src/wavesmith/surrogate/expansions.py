@@ -1,51 +1,40 @@
-"""The waveforms of an `auto` model: each mode is a sum over a basis, in the form that suits it."""
+"""The waveforms of an `auto` model: reduced bases, as in Field et al., arXiv:1308.3565.
 
-from dataclasses import dataclass
+Each real series is `mean(t) + sum_k c_k(x) basis_k(t)` at the parameters x. A mode is Re + i Im, or
+`A exp(i phi)`; one that is fitted as seen from the orbit is multiplied by `exp(i m phi_dom / m_dom)`.
+"""
+
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
-from wavesmith.surrogate.synthesis import CONSTANT, Formula, Sum, Synthesiser
-from wavesmith.surrogate.translators import KernelSum, side_by_side
+from wavesmith.surrogate.interpolants import JointInterpolant, KernelSum
 from wavesmith.waveform.modes import Mode
+from wavesmith.waveform.phasors import turned
 
 
 @dataclass(frozen=True, eq=False)
 class Expansion:
-    """A real series: `mean + coefficients(points) @ basis`."""
-
-    mean: RealArray
-    basis: RealArray
+    mean: RealArray  # (sample,)
+    basis: RealArray  # (coefficient, sample)
     coefficients: KernelSum
+
+    @cached_property
+    def vectors(self) -> RealArray:
+        """The mean is one more vector, with a coefficient of 1, which saves a pass over the samples."""
+        return np.vstack([self.basis, self.mean])
+
+    def coefficients_of_vectors(self) -> KernelSum:
+        weights = np.pad(self.coefficients.weights, [(0, 0), (0, 0), (0, 1)])
+        return replace(self.coefficients, weights=weights, offset=np.append(self.coefficients.offset, 1))
 
 
 @dataclass(frozen=True, eq=False)
 class ExpandedMode:
-    """One part holds Re and Im side by side; two hold amplitude and phase.
-
-    A `co_orbital` mode is stored as seen from the orbit, whose phase the dominant mode gives.
-    """
-
-    parts: tuple[Expansion, ...]
+    parts: tuple[Expansion, ...]  # as `joined` takes them
     co_orbital: bool
-
-    @property
-    def description(self) -> str:
-        form = "complex" if len(self.parts) == 1 else "amplitude and phase"
-        sizes = " + ".join(str(len(part.basis)) for part in self.parts)
-        return f"{form}{', relative to the orbit' if self.co_orbital else ''}; basis of {sizes}"
-
-    def formula(self, column: int, carrier: float) -> Formula:
-        """For coefficients that hold those of the parts from `column` on."""
-        vectors = [np.vstack([part.basis, part.mean]) for part in self.parts]
-        first = [*range(column, column + len(self.parts[0].basis)), CONSTANT]
-        if polar := len(self.parts) == 2:
-            column += len(self.parts[0].basis)
-            second = [*range(column, column + len(self.parts[1].basis)), CONSTANT]
-        else:
-            vectors, second = [vectors[0][:, 0::2], vectors[0][:, 1::2]], first
-        return Formula(np.vstack(vectors), (Sum(0, first), Sum(len(first), second)), polar, carrier)
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,19 +43,31 @@ class ExpandedModes:
     modes: dict[Mode, ExpandedMode]  # the dominant one first
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
-        return self._synthesiser(points)
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        return self._synthesiser.complete(points)
+        waveforms, coefficients = {}, iter(self._coefficients(points))
+        for mode, fit in self.modes.items():
+            series = [next(coefficients).dot(part.vectors) for part in fit.parts]
+            if mode == self.dominant:
+                dominant_phase = series[-1]
+            if not fit.co_orbital:
+                waveforms[mode] = joined(series)
+            elif len(series) == 1:
+                waveforms[mode] = turned(joined(series), dominant_phase, mode[1] / self.dominant[1])
+            else:
+                waveforms[mode] = joined([series[0], series[1] + mode[1] / self.dominant[1] * dominant_phase])
+        return waveforms
 
     @cached_property
-    def _synthesiser(self) -> Synthesiser:
-        formulas, column = {}, 0
-        for mode, fit in self.modes.items():
-            formulas[mode] = fit.formula(column, mode[1] / self.dominant[1] if fit.co_orbital else 0.0)
-            column += sum(len(part.basis) for part in fit.parts)
-        parts = [part.coefficients for fit in self.modes.values() for part in fit.parts]
-        return Synthesiser(side_by_side(parts), formulas)
+    def _coefficients(self) -> JointInterpolant:
+        parts = [part for fit in self.modes.values() for part in fit.parts]
+        return JointInterpolant([part.coefficients_of_vectors() for part in parts])
 
     def describe(self, mode: Mode) -> str:
-        return self.modes[mode].description
+        fit = self.modes[mode]
+        form = "complex" if len(fit.parts) == 1 else "amplitude and phase"
+        sizes = " + ".join(str(len(part.basis)) for part in fit.parts)
+        return f"{form}{', relative to the orbit' if fit.co_orbital else ''}; basis of {sizes}"
+
+
+def joined(parts: list[RealArray]) -> ComplexArray:
+    """One part holds each sample's Re and Im side by side; two hold amplitude and phase."""
+    return turned(parts[0], parts[1], 1.0) if len(parts) == 2 else parts[0].view(complex)

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property, reduce
+from functools import reduce
 from pathlib import Path
 from typing import Any, Protocol
 
@@ -13,12 +13,12 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.held_out import HeldOut
-from wavesmith.surrogate.quality import is_too_poor, quality_caveats
-from wavesmith.surrogate.translators import Translator
-from wavesmith.surrogate.uncertainty import Uncertainty, calibrating
+from wavesmith.surrogate.interpolants import Interpolant
+from wavesmith.surrogate.schema import write_model
+from wavesmith.surrogate.uncertainty import Uncertainty
 from wavesmith.waveform.fourier import Transform
 from wavesmith.waveform.harmonics import polarised
-from wavesmith.waveform.modes import Mode, Quantity, completed_modes, power
+from wavesmith.waveform.modes import Mode, Quantity, power, with_partners
 from wavesmith.waveform.resampling import resampled
 from wavesmith.waveform.units import SOLAR_MASS_MPC, SOLAR_MASS_S
 
@@ -30,10 +30,7 @@ class Waveforms(Protocol):
     """What a method has fitted."""
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
-        """The fitted modes, with one row for each point. Points are not checked."""
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        """The same with their implied partners, in the order of `completed_modes`: mode, point, time."""
+        """From (point, parameter), which is not checked, to each fitted mode as (point, time)."""
 
     def describe(self, mode: Mode) -> str: ...
 
@@ -49,7 +46,7 @@ class Source:
     waveforms: Waveforms
     lowest_trusted_mf: float
     derived_names: tuple[str, ...]
-    derived_values: Translator | None
+    derived_values: Interpolant | None
     synthetic: bool
 
     @property
@@ -69,17 +66,16 @@ class Source:
     def modes(self, /, **parameters: ArrayLike) -> dict[Mode, ComplexArray]:
         """`r M psi4` or `r h / M` on `times`, for both signs of m. Arrays of parameters add leading axes."""
         points, shape = self.space.checked(parameters)
-        block = self.waveforms.complete(points)
-        block = block.reshape(len(block), *shape, block.shape[2]) if shape else block[:, 0]
-        return {mode: block[index] for index, mode in self._numbered_modes}
+        modes = with_partners(self.waveforms(points))
+        return {
+            mode: rows.reshape(*shape, rows.shape[1]) if shape else rows[0] for mode, rows in modes.items()
+        }
 
     def derived(self, /, **parameters: ArrayLike) -> dict[str, RealArray]:
         """The catalog's other columns, interpolated over the parameters."""
         points, shape = self.space.checked(parameters)
         columns: RealArray = self.derived_values(points).T if self.derived_values else np.empty(0)
-        return {
-            name: values.reshape(shape)[()] for name, values in zip(self.derived_names, columns, strict=True)
-        }
+        return dict(zip(self.derived_names, (values.reshape(shape)[()] for values in columns), strict=True))
 
     def polarizations(
         self,
@@ -100,10 +96,8 @@ class Source:
         if frequencies.size and not (frequencies.min() >= 0 and frequencies.max() < math.inf):
             raise InputError("Frequencies must be finite and not negative.")
         modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
-        plus, cross = self.spectrum_of(
-            modes, frequencies.ravel(), total_mass, luminosity_distance, theta_jn, phase
-        )
-        return {"plus": plus.reshape(frequencies.shape), "cross": cross.reshape(frequencies.shape)}
+        both = self.spectrum_of(modes, frequencies.ravel(), total_mass, luminosity_distance, theta_jn, phase)
+        return {"plus": both[0].reshape(frequencies.shape), "cross": both[1].reshape(frequencies.shape)}
 
     def time_domain_polarizations(
         self,
@@ -122,10 +116,8 @@ class Source:
         modes = self._at_one_point(total_mass, luminosity_distance, theta_jn, phase, parameters)
         plus, cross = self._towards_observer(modes, theta_jn, phase)
         series = self.transform.strain_in_time(plus - 1j * cross, self.lowest_trusted_mf)
-        strain = resampled(self.times, series[None], times.ravel() / (total_mass * SOLAR_MASS_S)).reshape(
-            times.shape
-        )
-        strain *= total_mass * SOLAR_MASS_MPC / luminosity_distance
+        strain = resampled(self.times, series[None], times.ravel() / (total_mass * SOLAR_MASS_S))
+        strain = (strain * (total_mass * SOLAR_MASS_MPC / luminosity_distance)).reshape(times.shape)
         return {"plus": strain.real.copy(), "cross": -strain.imag}
 
     def spectrum_of(
@@ -147,19 +139,13 @@ class Source:
         size = max(32, 200_000 // (len(self.times) * len(self.fitted_modes)))
         return [points[start : start + size] for start in range(0, len(points), size)]
 
-    @cached_property
-    def _numbered_modes(self) -> list[tuple[int, Mode]]:
-        return list(enumerate(completed_modes(self.fitted_modes)))
-
     def _towards_observer(self, modes: dict[Mode, ComplexArray], theta_jn: float, phase: float) -> RealArray:
         """Rows h+ and hx, as `transform.prepared` leaves them."""
         # Preparing is linear, and the same for all modes but a strain's m = 0, which can end on a step.
         stepped = [mode for mode in modes if not mode[1] and self.quantity == "strain"]
         groups = [group for group in (stepped, [mode for mode in modes if mode not in stepped]) if group]
-        return reduce(
-            np.add,
-            [self.transform.prepared(group[0], polarised(modes, group, theta_jn, phase)) for group in groups],
-        )
+        rows = [self.transform.prepared(each[0], polarised(modes, each, theta_jn, phase)) for each in groups]
+        return reduce(np.add, rows)
 
     def _at_one_point(
         self, total_mass: float, distance: float, theta_jn: float, phase: float, parameters: dict[str, float]
@@ -191,14 +177,14 @@ class Model(Source):
     @property
     def too_poor(self) -> bool:
         """Whether its typical error would be seen in any signal that can be detected."""
-        return is_too_poor(self.held_out, self.dominant_mode)
+        return self.held_out.too_poor(self.dominant_mode)
 
     @property
     def caveats(self) -> list[str]:
         """What must be said beside anything that is made from this model."""
         left_out = self.provenance["left_out"].items()
         return [
-            *quality_caveats(self.held_out, self.dominant_mode),
+            *self.held_out.caveats(self.dominant_mode),
             *(f"The model was built without {name}: {why}" for name, why in left_out),
             *self.provenance.get("caveats", ()),
         ]
@@ -214,18 +200,11 @@ class Model(Source):
         return self.amplitude_error_at(points, self.dominant_power(points)).reshape(shape)[()]
 
     def amplitude_error_at(self, points: RealArray, powers: RealArray) -> RealArray:
-        held_out, mode = self.held_out, self.dominant_mode
-        used = calibrating(held_out, mode, self.uncertainty.follows_processes)
-        return self.uncertainty.amplitude_error(
-            points, powers, held_out.mismatches[mode][used], held_out.amplitude_errors[mode][used]
-        )
+        return self.uncertainty.amplitude_error(points, powers, self.held_out, self.dominant_mode)
 
     def dominant_power(self, points: RealArray) -> RealArray:
-        return np.concatenate(
-            [power(self.waveforms(batch)[self.dominant_mode]) for batch in self.batches(points)]
-        )
+        rows = (self.waveforms(batch)[self.dominant_mode] for batch in self.batches(points))
+        return np.concatenate([power(each) for each in rows])
 
     def save(self, path: str | Path) -> None:
-        from wavesmith.surrogate.model_file import save_model
-
-        save_model(self, Path(path))
+        write_model(self, Path(path))

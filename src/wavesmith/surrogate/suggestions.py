@@ -14,11 +14,13 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.parallel import own_threads
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model
-from wavesmith.surrogate.uncertainty import Process, as_mismatch
+from wavesmith.surrogate.uncertainty import GaussianProcess, as_mismatch
+from wavesmith.waveform.modes import power
 
 _MOST_SUGGESTIONS = 200
 _WEIGHT_ON_WORST = 2  # errors are averaged to this power
 _MOST_PROCESSES = 10
+_EDGE_STRIP = 0.06  # of a range: candidates so near to the edge get a twin on it
 
 
 @dataclass(frozen=True)
@@ -36,7 +38,7 @@ class Suggestion:
 
 
 def suggest(model: Model | str | Path, n: int = 5) -> list[Suggestion]:
-    """The next `n` simulations, in order, inside the hull of those that the model has."""
+    """The next `n` simulations, in order, inside the model's domain."""
     if not 1 <= n <= _MOST_SUGGESTIONS:
         raise InputError(f"-n is {n}. Ask for 1 to {_MOST_SUGGESTIONS} suggestions.")
     model = model if isinstance(model, Model) else load_model(model)
@@ -48,15 +50,12 @@ def _candidates(model: Model) -> RealArray:
     """An even filling, with more on the boundary, where a fit has neighbours on one side only."""
     space = model.space
     inner = space.spread(400 if len(space.names) == 1 else 900)
-    unit = space.to_unit(inner)
-    if len(space.facets):
-        heights = unit @ space.facets[:, :-1].T + space.facets[:, -1]
-        near = heights.max(axis=1) > -0.06
-        moved = (
-            unit[near]
-            - (heights.max(axis=1)[near, None] + 1e-4) * space.facets[heights.argmax(axis=1)[near], :-1]
-        )
-        inner = np.vstack([inner, space.from_unit(moved)])
+    if not space.fills_box:
+        near = inner[space.depth(inner) < _EDGE_STRIP]
+        depths, nudges = space.depth(near)[:, None], 1e-7 * np.diag(space.upper - space.lower)
+        inwards = (np.column_stack([space.depth(near + nudge) for nudge in nudges]) - depths) / 1e-7
+        steps = (depths - 1e-4) * inwards / power(inwards)[:, None]
+        inner = np.vstack([inner, near - steps * (space.upper - space.lower)])
     return inner[space.contains(inner)]
 
 
@@ -76,7 +75,7 @@ def _greedy(model: Model, points: RealArray, count: int) -> list[Suggestion]:
         np.mean(process.total_variance - (known**2).sum(axis=0))
         for (process, _), known in zip(pairs, explained, strict=True)
     ]
-    followed: list[tuple[Process, RealArray]] = [
+    followed: list[tuple[GaussianProcess, RealArray]] = [
         (pairs[index][0], pairs[index][0].prior(points, points) - explained[index].T @ explained[index])
         for index in np.argsort(left)[-_MOST_PROCESSES:]
     ]

@@ -1,11 +1,12 @@
 """The error bar: the mismatch, and the error in amplitude, to expect against a new simulation.
 
-Its shape over parameter space is the variance of the Gaussian processes behind the dominant mode, over
-the waveform's power there. Its size is calibrated on the nearest runs that were held out.
+With V the summed posterior variance, `k(x, x) - k(x, X) K^-1 k(X, x)`, of the Gaussian processes behind the
+dominant mode, and P that mode's power, the mismatch goes as `V / (2 P + V)` and the amplitude error as its
+root. Their sizes are calibrated on the nearest runs that were held out.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -13,7 +14,7 @@ import numpy as np
 from wavesmith._util.arrays import BoolArray, IndexArray, RealArray
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.held_out import HeldOut
-from wavesmith.surrogate.translators import Kernel
+from wavesmith.surrogate.interpolants import RadialKernel
 from wavesmith.waveform.modes import Mode
 
 _LEAST_NOISE_RATIO = 1e-12  # below it, rounding decides the variance
@@ -22,10 +23,10 @@ _MEAN_VARIANCE = 1.0  # stands for the unknown mean, relative to the process's o
 
 
 @dataclass(frozen=True, eq=False)
-class Process:
+class GaussianProcess:
     """A Gaussian process; `variance` is in units of the waveform's summed square."""
 
-    kernel: Kernel
+    kernel: RadialKernel
     noise_ratio: float
     variance: float
 
@@ -44,44 +45,35 @@ class Process:
 @dataclass(frozen=True, eq=False)
 class Uncertainty:
     space: ParameterSpace
-    nodes: RealArray
-    processes: tuple[Process, ...]
+    nodes: RealArray  # (run, parameter)
+    processes: tuple[GaussianProcess, ...]
     # The paper's methods have errors of their own, which only the held-out runs show.
     follows_processes: bool
-    calibration_points: RealArray
-    log_ratios: RealArray  # of each held-out mismatch to what was expected of it
+    calibration_points: RealArray = field(default_factory=lambda: np.empty(0))
+    log_ratios: RealArray = field(default_factory=lambda: np.empty(0))  # of held-out to expected mismatch
 
-    @classmethod
     def calibrated(
-        cls,
-        space: ParameterSpace,
-        nodes: RealArray,
-        processes: tuple[Process, ...],
-        follows_processes: bool,
-        tests: Sequence[IndexArray],
-        mismatches: RealArray,
-        powers: RealArray,
+        self, held_out: HeldOut, mode: Mode, tests: Sequence[IndexArray], powers: RealArray
     ) -> "Uncertainty":
-        """`tests` are the groups of nodes that were held out together, and `powers` the nodes' own.
-
-        `mismatches` are the outcomes, in the order of the nodes; NaN marks those to ignore.
-        """
-        tested = np.concatenate(tests)
-        order = np.argsort(tested, kind="stable")
-        usable = np.isfinite(mismatches)
-        self = cls(space, nodes, processes, follows_processes, nodes[tested[order]][usable], np.zeros(0))
+        """`tests` are the groups of nodes that were held out together, and `powers` the nodes' own."""
+        tested, used = np.concatenate(tests), self._calibrating(held_out, mode)
         expected = np.ones(len(tested))
-        if follows_processes:
+        if self.follows_processes:
             # A group's covariance given the rest is the inverse of its block of the inverse covariance.
             variances = [
-                np.sum(
-                    [(np.linalg.pinv(whitener[:, test]) ** 2).sum(axis=1) for whitener in self.whiteners],
-                    axis=0,
-                )
+                np.sum([(np.linalg.pinv(each[:, test]) ** 2).sum(axis=1) for each in self.whiteners], axis=0)
                 for test in tests
             ]
-            expected = as_mismatch(np.concatenate(variances), powers[tested])[order]
-        return replace(self, log_ratios=np.log(np.maximum(mismatches, _LEAST_MISMATCH) / expected)[usable])
+            expected = as_mismatch(np.concatenate(variances), powers[tested])[
+                np.argsort(tested, kind="stable")
+            ]
+        log_ratios = np.log(np.maximum(held_out.mismatches[mode], _LEAST_MISMATCH) / expected)
+        return replace(self, calibration_points=held_out.points[used], log_ratios=log_ratios[used])
+
+    def _calibrating(self, held_out: HeldOut, mode: Mode) -> BoolArray:
+        """A process expects more of an error where it extrapolates; a plain mean of neighbours does not."""
+        usable = ~held_out.extrapolated | self.follows_processes | held_out.extrapolated.all()
+        return usable & np.isfinite(held_out.mismatches[mode])
 
     @cached_property
     def whiteners(self) -> list[RealArray]:
@@ -93,16 +85,17 @@ class Uncertainty:
         return whiteners
 
     def mismatch(self, points: RealArray, powers: RealArray) -> RealArray:
-        return np.minimum(self._shape(points, powers) * self.calibration(points), 1.0)
+        # The mean of a scattered ratio lies above its geometric mean.
+        log_ratio = self._local_mean(points, self.log_ratios) + min(self.log_ratios.var() / 2, np.log(1.5))
+        return np.minimum(self._shape(points, powers) * np.exp(log_ratio), 1.0)
 
     def amplitude_error(
-        self, points: RealArray, powers: RealArray, mismatches: RealArray, errors: RealArray
+        self, points: RealArray, powers: RealArray, held_out: HeldOut, mode: Mode
     ) -> RealArray:
-        """`mismatches` and `errors` are the outcomes at `calibration_points`. The latter may be NaN."""
-        expected = np.maximum(mismatches, _LEAST_MISMATCH) / np.exp(self.log_ratios)
-        known = np.isfinite(errors)
-        ratios, weights = (errors / np.sqrt(expected))[known], self._nearness(points)[:, known]
-        local = (weights @ ratios + ratios.mean()) / (weights.sum(axis=1) + 1)
+        used = self._calibrating(held_out, mode)
+        errors = held_out.amplitude_errors[mode][used]
+        expected = np.maximum(held_out.mismatches[mode][used], _LEAST_MISMATCH) / np.exp(self.log_ratios)
+        local = self._local_mean(points, errors / np.sqrt(expected))
         # A normal error's standard deviation is sqrt(pi / 2) times its mean size.
         return np.sqrt(np.pi / 2 * self._shape(points, powers)) * local
 
@@ -116,27 +109,14 @@ class Uncertainty:
             total += np.maximum(process.total_variance - explained, 0) + process.noise
         return total
 
-    def calibration(self, points: RealArray) -> RealArray:
-        """The mean ratio among the nearest held-out runs, drawn towards that of them all."""
-        weights = self._nearness(points)
-        local = (weights @ self.log_ratios + self.log_ratios.mean()) / (weights.sum(axis=1) + 1)
-        # The mean of a scattered ratio lies above its geometric mean.
-        return np.exp(local + min(self.log_ratios.var() / 2, np.log(1.5)))
-
-    def _nearness(self, points: RealArray) -> RealArray:
-        tested = self.space.embedded(self.calibration_points)
+    def _local_mean(self, points: RealArray, values: RealArray) -> RealArray:
+        """Of the finite `values` at the nearest calibration points, drawn towards the mean of them all."""
+        tested, known = self.space.embedded(self.calibration_points), np.isfinite(values)
         gaps = np.sort(np.linalg.norm(tested[:, None] - tested, axis=2), axis=1)
         reach = np.median(gaps[:, min(3, len(tested) - 1)]) or 1.0
-        return 1 / (1 + (np.linalg.norm(self.space.embedded(points)[:, None] - tested, axis=2) / reach) ** 6)
-
-
-def calibrating(held_out: HeldOut, mode: Mode, follows_processes: bool) -> BoolArray:
-    """The held-out runs that set the error bar's size.
-
-    A process expects more of an error where it extrapolates; a plain average over neighbours does not.
-    """
-    usable = ~held_out.extrapolated | follows_processes | held_out.extrapolated.all()
-    return usable & np.isfinite(held_out.mismatches[mode])
+        distances = np.linalg.norm(self.space.embedded(points)[:, None] - tested[known], axis=2)
+        weights = 1 / (1 + (distances / reach) ** 6)
+        return (weights @ values[known] + values[known].mean()) / (weights.sum(axis=1) + 1)
 
 
 def as_mismatch(variance: RealArray, powers: RealArray) -> RealArray:

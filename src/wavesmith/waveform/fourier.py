@@ -39,10 +39,9 @@ class Transform:
 
     @cached_property
     def taper(self) -> RealArray:
-        fade_m = min(_END_TAPER_M, self.times[-1] / 4)
-        return ramp((self.times - self.times[0]) / self.start_taper_m) * ramp(
-            (self.times[-1] - self.times) / fade_m
-        )
+        start, end = self.times[[0, -1]]
+        fade_m = min(_END_TAPER_M, end / 4)
+        return ramp((self.times - start) / self.start_taper_m) * ramp((end - self.times) / fade_m)
 
     def prepared(self, mode: Mode, series: ComplexArray) -> ComplexArray:
         """A mode as `spectra` takes it: tapered and, for strain, differenced."""
@@ -61,7 +60,7 @@ class Transform:
         return Spectra(self, plan.coefficients(prepared), plan.step_mf)
 
     def strain_in_time(self, prepared: ComplexArray, lowest_mf: float) -> ComplexArray:
-        """`r h / M` on `times`. Psi4 is integrated with frequencies below `lowest_mf` held at it."""
+        """`r h / M` on `times`. Psi4 is integrated at the fixed frequency `lowest_mf` (arXiv:1006.1632)."""
         if self.quantity == "strain":
             return np.cumsum(prepared)
         size = fast_size(4 * len(self.times))

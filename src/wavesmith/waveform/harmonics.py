@@ -1,4 +1,4 @@
-"""Spin-weighted spherical harmonics, in LAL's and Bilby's angles."""
+"""`h+ - i hx = sum h_lm (-2)Y_lm`, with the spin-weighted harmonics in LAL's and Bilby's angles."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -24,9 +24,8 @@ def polarised(
     """Rows h+ and hx of the modes in `summed`, each with its implied partner where `modes` has none."""
     out = np.zeros((2, len(modes[summed[0]])))
     for mode in summed:
-        implied = (
-            0j if partner(mode) in modes else partner_sign(mode) * harmonic(partner(mode), theta_jn, phase)
-        )
+        other = partner(mode)
+        implied = 0j if other in modes else partner_sign(mode) * harmonic(other, theta_jn, phase)
         _add_mode(modes[mode], harmonic(mode, theta_jn, phase), implied, out)
     return out
 

@@ -33,7 +33,10 @@ def partner_sign(mode: Mode) -> float:
 
 def partner_series(mode: Mode, series: ComplexArray) -> ComplexArray:
     """The (l,-m) mode that symmetry about the orbital plane implies: `(-1)^l conj(l,m)`."""
-    return -np.conj(series) if partner_sign(mode) < 0 else np.conj(series)
+    mirrored = np.conj(series)
+    if mode[0] % 2:
+        mirrored *= -1  # several times quicker than negating
+    return mirrored
 
 
 def stored_or_implied(modes: Mapping[Mode, ComplexArray], mode: Mode) -> ComplexArray:
@@ -47,7 +50,10 @@ def completed_modes(modes: Iterable[Mode]) -> list[Mode]:
 
 def with_partners(modes: Mapping[Mode, ComplexArray]) -> dict[Mode, ComplexArray]:
     """Adds the implied partner of each mode that lacks its own, in the order of `completed_modes`."""
-    return {mode: stored_or_implied(modes, mode) for mode in completed_modes(modes)}
+    implied = {
+        (ell, -m): partner_series((ell, m), modes[ell, m]) for ell, m in modes if (ell, -m) not in modes
+    }
+    return dict(sorted({**modes, **implied}.items()))
 
 
 def power(series: ComplexArray) -> RealArray:

@@ -39,19 +39,21 @@ def resampled(times: RealArray, rows: ComplexArray, new_times: RealArray) -> Com
 
 
 @compiled
-def delay(samples: ComplexArray, steps: float, out: ComplexArray) -> ComplexArray:
-    """As `resampled` at `steps` samples earlier, but quicker: away from the ends the weights are constant."""
-    size, back = len(samples), math.ceil(steps)
-    start = min(max(back + 1, 0), size)
-    end = min(max(size + back - 2, start), size)
-    for column in range(start):
-        out[column] = _value_at(samples, column - steps)
-    for column in range(end, size):
-        out[column] = _value_at(samples, column - steps)
-    w0, w1, w2, w3 = _weights(back - steps + 1)
-    inner, used = out[start:end], samples[max(start - back - 1, 0) :]
-    for at in range(len(inner)):
-        inner[at] = w0 * used[at] + w1 * used[at + 1] + w2 * used[at + 2] + w3 * used[at + 3]
+def delayed(rows: ComplexArray, delays_and_scales: RealArray, step: float) -> ComplexArray:
+    """Each row delayed as by `resampled`, and scaled. It is quicker, as a row's weights are constant."""
+    out, size = np.empty(rows.shape, np.complex128), rows.shape[1]
+    for row in range(len(rows)):
+        steps, scale = delays_and_scales[row, 0] / step, delays_and_scales[row, 1]
+        back = math.ceil(steps)
+        start = min(max(back + 1, 0), size)
+        end = min(max(size + back - 2, start), size)
+        for first, last in ((0, start), (end, size)):
+            for column in range(first, last):
+                out[row, column] = scale * _value_at(rows[row], column - steps)
+        w0, w1, w2, w3 = _weights(back - steps + 1)
+        inner, used = out[row, start:end], rows[row, max(start - back - 1, 0) :]
+        for at in range(len(inner)):
+            inner[at] = scale * (w0 * used[at] + w1 * used[at + 1] + w2 * used[at + 2] + w3 * used[at + 3])
     return out
 
 

@@ -10,12 +10,12 @@ from wavesmith._util.arrays import IndexArray, RealArray
 from wavesmith._util.parallel import thread_map
 from wavesmith._util.progress import announce
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion
+from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion, joined
 from wavesmith.surrogate.fit.regression import KernelBank, Regression
-from wavesmith.surrogate.fit.representations import Components, Representation, joined, representations
+from wavesmith.surrogate.fit.representations import Components, Representation, representations
+from wavesmith.surrogate.interpolants import RadialKernel
 from wavesmith.surrogate.prepare.training_set import TrainingSet
-from wavesmith.surrogate.translators import Kernel
-from wavesmith.surrogate.uncertainty import Process
+from wavesmith.surrogate.uncertainty import GaussianProcess
 from wavesmith.waveform.modes import Mode, label, power
 
 
@@ -28,7 +28,7 @@ class _FittedPart:
     def useful(self) -> IndexArray:
         """A component that the other runs cannot predict is noise, and leaves the basis."""
         predictable = power(self.regression.residuals.T) < power(self.components.values.T)
-        predictable[: self.components.unseen_count + 1] = True
+        predictable[: self.components.shift_count + 1] = True
         return np.flatnonzero(predictable)
 
     def expansion(self) -> Expansion:
@@ -36,8 +36,8 @@ class _FittedPart:
 
     def left_out(self) -> RealArray:
         """Each run's thinned series, as the other runs predict it."""
-        values, unseen = self.components.values, self.components.unseen_count
-        predicted = np.hstack([values[:, :unseen], (values - self.regression.residuals)[:, unseen:]])
+        values, shifts = self.components.values, self.components.shift_count
+        predicted = np.hstack([values[:, :shifts], (values - self.regression.residuals)[:, shifts:]])
         mean, basis = self.components.mean_and_basis(self.useful, thinned=True)
         return mean + predicted[:, self.useful] @ basis
 
@@ -45,7 +45,7 @@ class _FittedPart:
 @dataclass(frozen=True, eq=False)
 class AutoFit:
     waveforms: ExpandedModes
-    processes: tuple[Process, ...]  # how uncertain the dominant mode is
+    processes: tuple[GaussianProcess, ...]  # how uncertain the dominant mode is
 
 
 def fit_auto(training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray]) -> list[AutoFit]:
@@ -68,9 +68,7 @@ def fit_auto(training: TrainingSet, space: ParameterSpace, subsets: Sequence[Ind
             modes[mode] = ExpandedMode(tuple(part.expansion() for part in parts), form.co_orbital)
             if mode == dominant:
                 processes.append(_processes(parts))
-    return [
-        AutoFit(ExpandedModes(dominant, modes), noise) for modes, noise in zip(fitted, processes, strict=True)
-    ]
+    return [AutoFit(ExpandedModes(dominant, each), own) for each, own in zip(fitted, processes, strict=True)]
 
 
 def prediction_error(training: TrainingSet, space: ParameterSpace) -> float:
@@ -121,12 +119,12 @@ def _typical(errors: RealArray) -> float:
     return float(np.exp(np.nanmean(np.log(errors + 1e-30)))) if np.isfinite(errors).any() else 0.0
 
 
-def _processes(parts: list[_FittedPart]) -> tuple[Process, ...]:
+def _processes(parts: list[_FittedPart]) -> tuple[GaussianProcess, ...]:
     """The variances of all components that a mismatch sees, summed where they share a process."""
-    variances: dict[tuple[Kernel, float], float] = defaultdict(float)
+    variances: dict[tuple[RadialKernel, float], float] = defaultdict(float)
     for part in parts:
         fit, components = part.regression, part.components
-        for column in range(components.unseen_count, len(fit.kernels)):
+        for column in range(components.shift_count, len(fit.kernels)):
             key = (fit.kernels[column], float(fit.noise_ratios[column]))
             variances[key] += float(fit.variances[column]) * components.part.stride
-    return tuple(Process(kernel, noise, variance) for (kernel, noise), variance in variances.items())
+    return tuple(GaussianProcess(kernel, noise, variance) for (kernel, noise), variance in variances.items())

@@ -17,13 +17,12 @@ from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.auto import fit_auto
 from wavesmith.surrogate.fit.interpolation import interpolate
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
-from wavesmith.surrogate.fit.validation import Split, hold_out, noise_modes, splits_for
-from wavesmith.surrogate.held_out import HeldOut
+from wavesmith.surrogate.fit.validation import hold_out, noise_modes, splits_for
 from wavesmith.surrogate.model import MASS_PRODUCT, Model, Waveforms
 from wavesmith.surrogate.prepare.training_set import TrainingSet, without_modes
 from wavesmith.surrogate.prepare.trust import lowest_trusted_mf, transform_for
 from wavesmith.surrogate.published.paper import fit_paper
-from wavesmith.surrogate.uncertainty import Process, Uncertainty, calibrating
+from wavesmith.surrogate.uncertainty import Uncertainty
 from wavesmith.waveform.modes import power
 
 
@@ -33,8 +32,7 @@ def fit_subsets(
     """For each of `trials`, which are of one method, a fit to each subset of the runs."""
     if trials[0].method == "auto":
         return [[fit.waveforms for fit in fit_auto(training, space, subsets)]] * len(trials)
-    fits = fit_paper(training, space, [(runs, settings) for settings in trials for runs in subsets])
-    return [fits[start : start + len(subsets)] for start in range(0, len(fits), len(subsets))]
+    return list(fit_paper(training, space, subsets, trials))
 
 
 def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, settings: Settings) -> Model:
@@ -47,20 +45,20 @@ def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, se
         held_out = hold_out(training, space, splits, [fit.waveforms for fit in partial])
         training = without_modes(training, noise_modes(training, held_out), "only noise")
         waveforms = replace(whole.waveforms, modes=_among(whole.waveforms.modes, training))
-        held_out = replace(
-            held_out,
-            mismatches=_among(held_out.mismatches, training),
-            amplitude_errors=_among(held_out.amplitude_errors, training),
-            residuals=_among(held_out.residuals, training),
-        )
+        by_mode = ("mismatches", "amplitude_errors", "residuals")
+        held_out = replace(held_out, **{name: _among(getattr(held_out, name), training) for name in by_mode})
     else:
-        waveforms, *others = fit_paper(training, space, [(runs, settings) for runs in subsets])
+        [[waveforms, *others]] = fit_paper(training, space, subsets, [settings])
         held_out = hold_out(training, space, splits, others)
         whole = fit_auto(training.only(training.dominant), space, [everything])[0]
 
     transform = transform_for(training)
     few_runs = [catalog[training.names[index]] for index in {0, len(everything) // 2, len(everything) - 1}]
     derived = derived_columns(replace(catalog, runs=tuple(catalog[name] for name in training.names)), space)
+    columns, tests = list(derived.values()), [split.tested for split in splits]
+    uncertainty = Uncertainty(space, training.points, whole.processes, settings.method == "auto").calibrated(
+        held_out, training.dominant, tests, power(training.modes[training.dominant])
+    )
     return Model(
         method=settings.method,
         space=space,
@@ -70,37 +68,17 @@ def fit_model(catalog: Catalog, training: TrainingSet, space: ParameterSpace, se
         waveforms=waveforms,
         lowest_trusted_mf=lowest_trusted_mf(training, transform, few_runs),
         derived_names=tuple(derived),
-        derived_values=interpolate(space, training.points, np.column_stack([*derived.values()]))
-        if derived
-        else None,
+        derived_values=interpolate(space, training.points, np.column_stack(columns)) if columns else None,
         held_out=held_out,
-        uncertainty=_uncertainty(
-            training, space, splits, held_out, whole.processes, settings.method == "auto"
-        ),
+        uncertainty=uncertainty,
         synthetic=catalog.synthetic,
         remarks=training.remarks,
         provenance=_provenance(catalog, training, settings),
     )
 
 
-def _among(by_mode: dict[Any, Any], training: TrainingSet) -> dict[Any, Any]:
+def _among(by_mode: dict[Any, Any], training: TrainingSet) -> Any:
     return {mode: value for mode, value in by_mode.items() if mode in training.modes}
-
-
-def _uncertainty(
-    training: TrainingSet,
-    space: ParameterSpace,
-    splits: Sequence[Split],
-    held_out: HeldOut,
-    processes: tuple[Process, ...],
-    is_auto: bool,
-) -> Uncertainty:
-    usable = calibrating(held_out, training.dominant, is_auto)
-    mismatches = np.where(usable, held_out.mismatches[training.dominant], np.nan)
-    powers = power(training.modes[training.dominant])
-    return Uncertainty.calibrated(
-        space, training.points, processes, is_auto, [split.tested for split in splits], mismatches, powers
-    )
 
 
 def derived_columns(fitted: Catalog, space: ParameterSpace) -> dict[str, RealArray]:

@@ -1,4 +1,4 @@
-"""The Proca paper's translator, cubic splines, and their counterpart for scattered points."""
+"""Exact interpolation: cubic splines in one parameter, and the radial basis r^3 plus a plane in several."""
 
 from dataclasses import replace
 
@@ -7,10 +7,10 @@ from scipy.interpolate import CubicSpline
 
 from wavesmith._util.arrays import RealArray
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.translators import CubicPieces, Kernel, KernelSum, Translator
+from wavesmith.surrogate.interpolants import Interpolant, KernelSum, PiecewiseCubic, RadialKernel
 
 
-def interpolate(space: ParameterSpace, points: RealArray, values: RealArray) -> Translator:
+def interpolate(space: ParameterSpace, points: RealArray, values: RealArray) -> Interpolant:
     """Passes through every row of `values`."""
     if points.shape[1] > 1:
         return _cubic_radial_basis(space, points, values)
@@ -19,15 +19,18 @@ def interpolate(space: ParameterSpace, points: RealArray, values: RealArray) -> 
     if period:
         x, order = np.append(x, x[0] + period), np.append(order, order[0])
     spline = CubicSpline(x, values[order], bc_type="periodic" if period else "not-a-knot")
-    return CubicPieces(spline.x, spline.c, period)
+    return PiecewiseCubic(spline.x, spline.c, period)
 
 
-def unit_kernel(space: ParameterSpace, shape: str, coordinates: tuple[str, ...] | None = None) -> Kernel:
+def unit_kernel(
+    space: ParameterSpace, shape: str, coordinates: tuple[str, ...] | None = None
+) -> RadialKernel:
     """A kernel in whose coordinates each range is 1 wide."""
     periods = tuple(space.periods.get(name, 0.0) for name in space.names)
-    kernel = Kernel(shape, coordinates or ("linear",) * len(space.names), periods, np.empty(0))
+    features = np.eye(sum(2 if period else 1 for period in periods))
+    kernel = RadialKernel(shape, coordinates or ("linear",) * len(periods), periods, features)
     across = space.from_unit(np.linspace(0, 1, 5)[:, None])
-    return replace(kernel, metric=np.diag(1 / np.ptp(kernel.features(across), axis=0)))
+    return replace(kernel, metric=np.diag(1 / np.ptp(kernel.placed(across), axis=0)))
 
 
 def _cubic_radial_basis(space: ParameterSpace, points: RealArray, values: RealArray) -> KernelSum:

@@ -1,8 +1,10 @@
 """Regression that finds for itself whether to interpolate or to smooth, and in which coordinates.
 
-Each coefficient is a Gaussian process with an unknown mean. A bank of kernels is diagonalised once;
-after that, the evidence for every kernel and noise level, and the leave-one-out residuals, cost only
-matrix products. The fit averages over kernels and noise levels by their evidence.
+Each coefficient y over n runs is a Gaussian process with an unknown mean and variance. With K the kernel's
+matrix plus a noise ratio on its diagonal, restricted to vectors that sum to zero, the evidence is
+`ln Z = -(ln det K + (n - 1) ln(y K^-1 y)) / 2`, and run i left out has the residual `(K^-1 y)_i / (K^-1)_ii`
+(Dubrule, Mathematical Geology 15, 687). Once a kernel is diagonalised, both cost only matrix products for
+every noise ratio. The fit averages over a bank of kernels and noise ratios by their evidence.
 """
 
 from collections.abc import Iterable
@@ -16,7 +18,7 @@ from scipy.special import logsumexp, softmax
 from wavesmith._util.arrays import RealArray
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.interpolation import unit_kernel
-from wavesmith.surrogate.translators import COORDINATES, Kernel, KernelSum
+from wavesmith.surrogate.interpolants import COORDINATES, KernelSum, RadialKernel
 
 # The variance of the noise over that of the signal: from interpolation to a constant.
 _NOISE_RATIOS = 10.0 ** np.arange(-13.0, 2.1, 0.5)
@@ -29,13 +31,13 @@ _LEADING_COLUMNS = 10
 class _Diagonalised:
     """A kernel matrix, restricted to the vectors that sum to zero, which removes the mean."""
 
-    kernel: Kernel
+    kernel: RadialKernel
     column_means: RealArray
-    vectors: RealArray
-    inverse: RealArray  # noise ratio, eigenvector
+    vectors: RealArray  # (run, eigenvector)
+    inverse: RealArray  # of the eigenvalues with noise: (noise ratio, eigenvector)
 
     @classmethod
-    def of(cls, kernel: Kernel, points: RealArray) -> "_Diagonalised":
+    def of(cls, kernel: RadialKernel, points: RealArray) -> "_Diagonalised":
         matrix, contrasts = kernel(points, points), helmert(len(points))
         centred = contrasts @ matrix @ contrasts.T
         try:
@@ -53,18 +55,16 @@ class _Diagonalised:
 
 @dataclass(frozen=True, eq=False)
 class Regression:
-    translator: KernelSum
-    residuals: RealArray  # of each run when it is left out
+    interpolant: KernelSum
+    residuals: RealArray  # (run, column), of each run when it is left out
     # Each column's likeliest process:
-    kernels: list[Kernel]
+    kernels: list[RadialKernel]
     noise_ratios: RealArray
     variances: RealArray
 
     def columns(self, kept: RealArray) -> KernelSum:
-        whole = self.translator
-        return replace(
-            whole, weights=np.ascontiguousarray(whole.weights[..., kept]), offset=whole.offset[kept]
-        )
+        weights = np.ascontiguousarray(self.interpolant.weights[..., kept])
+        return replace(self.interpolant, weights=weights, offset=self.interpolant.offset[kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,16 +102,16 @@ class KernelBank:
         evidence = np.array([entry.log_evidence(values) for entry in self.entries])
         kept = _most_useful(logsumexp(evidence, axis=1))
         entries, evidence = [self.entries[index] for index in kept], evidence[kept]
-        shares = softmax(evidence, axis=(0, 1))
+        probabilities = softmax(evidence, axis=(0, 1))
 
         weights, residuals, offset = [], np.zeros_like(values), values.mean(axis=0)
         variances = np.empty_like(evidence)
-        for entry, share, variance in zip(entries, shares, variances, strict=True):
+        for entry, probability, variance in zip(entries, probabilities, variances, strict=True):
             projected = entry.vectors.T @ values
-            inverse = entry.inverse.T @ share
+            inverse = entry.inverse.T @ probability
             weights.append(entry.vectors @ (inverse * projected))
             offset = offset - entry.column_means @ weights[-1]
-            residuals += share.sum(axis=0) * weights[-1] / (entry.vectors**2 @ inverse + 1e-300)
+            residuals += probability.sum(axis=0) * weights[-1] / (entry.vectors**2 @ inverse + 1e-300)
             variance[:] = entry.inverse @ projected**2 / (len(values) - 1)
 
         columns = np.arange(values.shape[1])
@@ -143,12 +143,12 @@ def _most_useful(log_evidence: RealArray) -> list[int]:
     return kept
 
 
-def _fitted_metric(space: ParameterSpace, points: RealArray, values: RealArray) -> Kernel:
+def _fitted_metric(space: ParameterSpace, points: RealArray, values: RealArray) -> RadialKernel:
     """The Gaussian kernel of highest evidence. Its metric is a full matrix, since fringes run slantwise."""
     sample = np.random.default_rng(0).permutation(len(points))[:_MOST_RUNS_FOR_METRIC]
     points, values = points[sample], values[sample]
 
-    def best_scaled(kernel: Kernel) -> tuple[float, Kernel]:
+    def best_scaled(kernel: RadialKernel) -> tuple[float, RadialKernel]:
         trials = [replace(kernel, metric=kernel.metric * scale) for scale in (0.5, 1.5, 4.0)]
         scores = [_Diagonalised.of(trial, points).log_evidence(values).max(axis=0).sum() for trial in trials]
         return max(scores), trials[int(np.argmax(scores))]

@@ -15,65 +15,65 @@ _SMALLEST_COMPONENT = 1e-7  # of the waveform's norm
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class RealSeries:
     """A real series for each run: Re and Im side by side, the amplitude, or the phase."""
 
-    rows: RealArray
+    rows: RealArray  # (run, sample)
     stride: int
     thin: IndexArray  # the columns on which the components are found
     weight: RealArray | None = None  # turns a change of phase into a change of the waveform
-    unseen: RealArray | None = None  # changes that no mismatch sees: a turn and a delay
+    shifts: RealArray | None = None  # (2, sample): what a turn and a delay add to the phase
 
 
 @dataclass(frozen=True, eq=False)
 class Representation:
-    parts: list[Part]
+    parts: list[RealSeries]
     co_orbital: bool
 
 
 @dataclass(frozen=True, eq=False)
 class Components:
-    """Each run's coordinates (`values`) in a basis that is orthonormal in the waveform's own norm.
+    """The coordinates `values`, as (run, component), in a basis orthonormal in the waveform's own norm.
 
-    The first `unseen_count` are the changes that no mismatch sees. Their scatter is large and harmless.
+    The first `shift_count` are a turn and a delay, which no mismatch sees. Their scatter is large.
     Mixed into the others by the SVD, it would pass for noise in all, and quadruple the mismatch.
     """
 
-    part: Part
+    part: RealSeries
     runs: IndexArray
     thinned_rows: RealArray
     values: RealArray
-    unseen_basis: RealArray
+    shift_basis: RealArray
 
     @classmethod
-    def of(cls, part: Part, runs: IndexArray) -> "Components":
+    def of(cls, part: RealSeries, runs: IndexArray) -> "Components":
         rows = part.rows[np.ix_(runs, part.thin)]
         weight = 1.0 if part.weight is None else part.weight
         centred = (rows - rows.mean(axis=0)) * weight
-        unseen, unseen_basis = np.empty((len(runs), 0)), np.empty((0, part.rows.shape[1]))
-        if part.unseen is not None:
-            directions, triangle = np.linalg.qr((part.unseen[:, part.thin] * weight).T)
-            unseen, unseen_basis = centred @ directions, np.linalg.solve(triangle.T, part.unseen)
-            centred -= unseen @ directions.T
+        shifts, shift_basis = np.empty((len(runs), 0)), np.empty((0, part.rows.shape[1]))
+        if part.shifts is not None:
+            directions, triangle = np.linalg.qr((part.shifts[:, part.thin] * weight).T)
+            shifts, shift_basis = centred @ directions, np.linalg.solve(triangle.T, part.shifts)
+            centred -= shifts @ directions.T
         variances, vectors = np.linalg.eigh(centred @ centred.T)
         total = len(runs) * power(rows if part.weight is None else part.weight).mean()
         significant = variances > max(_SMALLEST_COMPONENT**2 * total, 1e-14 * variances[-1])
         count = np.clip(significant.sum(), 1, min(_MOST_COMPONENTS, len(runs) - 1))
         seen = (vectors * np.sqrt(np.maximum(variances, 0)))[:, ::-1][:, :count]
-        return cls(part, runs, rows, np.hstack([unseen, seen]), unseen_basis)
+        return cls(part, runs, rows, np.hstack([shifts, seen]), shift_basis)
 
     @property
-    def unseen_count(self) -> int:
-        return len(self.unseen_basis)
+    def shift_count(self) -> int:
+        return len(self.shift_basis)
 
     def mean_and_basis(self, kept: IndexArray, thinned: bool = False) -> tuple[RealArray, RealArray]:
-        """`kept` names the components, and includes the unseen ones."""
+        """`kept` names the components, and includes the shifts."""
         rows = self.thinned_rows if thinned else self.part.rows[self.runs]
-        unseen_basis = self.unseen_basis[:, self.part.thin] if thinned else self.unseen_basis
-        unseen, seen = np.hsplit(self.values[:, kept], [self.unseen_count])
+        shift_basis = self.shift_basis[:, self.part.thin] if thinned else self.shift_basis
+        shifts, seen = np.hsplit(self.values[:, kept], [self.shift_count])
         mixing = (seen / (power(seen.T) + 1e-300)).T
         mean = rows.mean(axis=0)
-        return mean, np.vstack([unseen_basis, mixing @ (rows - mean) - (mixing @ unseen) @ unseen_basis])
+        return mean, np.vstack([shift_basis, mixing @ (rows - mean) - (mixing @ shifts) @ shift_basis])
 
 
 def representations(
@@ -88,24 +88,18 @@ def representations(
     forms = []
     for rows, co_orbital in frames:
         pairs = (2 * thin[:, None] + [0, 1]).ravel()
-        forms.append(
-            Representation([Part(np.ascontiguousarray(rows).view(float), stride, pairs)], co_orbital)
-        )
+        cartesian = RealSeries(np.ascontiguousarray(rows).view(float), stride, pairs)
+        forms.append(Representation([cartesian], co_orbital))
         # A real mode, or one that vanishes in some run, has no phase to follow.
         if rows.real.any(axis=1).all() and rows.imag.any(axis=1).all():
             amplitude, phase = np.abs(rows), _continuous_phase(training.times, rows, unit_points)
-            unseen = None
+            shifts = None
             if mode == training.dominant and training.inspiral:
-                unseen = np.array([np.ones(len(training.times)), _typical_rate(phase)])
+                shifts = np.array([np.ones(len(training.times)), _typical_rate(phase)])
             weight = amplitude[:, thin].mean(axis=0)
-            parts = [Part(amplitude, stride, thin), Part(phase, stride, thin, weight, unseen)]
+            parts = [RealSeries(amplitude, stride, thin), RealSeries(phase, stride, thin, weight, shifts)]
             forms.append(Representation(parts, co_orbital))
     return forms
-
-
-def joined(parts: list[RealArray]) -> ComplexArray:
-    """The complex series that the rows of a representation's parts stand for."""
-    return parts[0] * np.exp(1j * parts[1]) if len(parts) == 2 else parts[0].view(complex)
 
 
 def _typical_rate(phase: RealArray) -> RealArray:

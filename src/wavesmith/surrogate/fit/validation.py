@@ -1,13 +1,14 @@
 """Measuring a fit on runs that took no part in it."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
 import numpy as np
 
 from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith.surrogate.domain import ParameterSpace
+from wavesmith.surrogate.domain import ParameterSpace, Vicinity
 from wavesmith.surrogate.held_out import HeldOut, amplitude_error
 from wavesmith.surrogate.model import Waveforms
 from wavesmith.surrogate.prepare.alignment import rises_at_merger
@@ -106,11 +107,11 @@ def noise_modes(training: TrainingSet, held_out: HeldOut) -> set[Mode]:
 
 
 def _extrapolated(space: ParameterSpace, points: RealArray, split: Split) -> BoolArray:
-    if not np.ptp(points[split.fitted], axis=0).all():
-        return np.ones(len(split.tested), bool)
-    try:
-        return ~ParameterSpace.around(space.names, points[split.fitted], space.periods).contains(
-            points[split.tested]
-        )
-    except InputError:  # the remaining runs span no volume
-        return np.ones(len(split.tested), bool)
+    """A vicinity reaches beyond the runs, so there the model extrapolates too, and every run counts."""
+    fitted, tested = points[split.fitted], points[split.tested]
+    if isinstance(space.domain, Vicinity):
+        return np.zeros(len(tested), bool)
+    with suppress(InputError):  # the remaining runs may span no volume
+        if np.ptp(fitted, axis=0).all():
+            return ~ParameterSpace.around(space.names, fitted, space.periods).contains(tested)
+    return np.ones(len(tested), bool)

@@ -37,14 +37,8 @@ def inspiral_angles(times: RealArray, modes: Modes, dominant: Mode, unit_points:
     at_peak = turned[:, [np.abs(times[late]).argmin()]]
     orbit = (turned - 2 * np.pi * np.round(at_peak / (2 * np.pi))) / dominant[1]
     # Spins can take (2,1) through zero, while the sign of (3,3) follows the mass difference alone.
-    signature = np.hstack(
-        [
-            rotated(mode, modes[mode][:, late], angles)
-            * np.exp(-1j * mode[1] * orbit)
-            * (1.0 if abs(mode[1]) == mode[0] else 0.1)
-            for mode in odd
-        ]
-    )
+    slow = {mode: rotated(mode, modes[mode][:, late], angles) * np.exp(-1j * mode[1] * orbit) for mode in odd}
+    signature = np.hstack([rows * (1.0 if abs(m) == ell else 0.1) for (ell, m), rows in slow.items()])
     loudness = power(signature)
     heard = np.flatnonzero(loudness > 1e-6 * loudness.max())
     if not len(heard):

@@ -9,7 +9,7 @@ from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.progress import announce
 from wavesmith.catalog.collection import Catalog
-from wavesmith.surrogate.domain import ParameterSpace
+from wavesmith.surrogate.domain import MOST_HULL_AXES, ParameterSpace
 from wavesmith.surrogate.fit.auto import log_evidence, prediction_error
 from wavesmith.surrogate.prepare.alignment import condition, merge_repeats
 from wavesmith.surrogate.prepare.orientation import burst_angle_choices, inspiral_angles
@@ -27,10 +27,12 @@ def prepare(catalog: Catalog, request: Request, method: str = "auto") -> tuple[T
     names = request.parameters_of(catalog)
     training, space = aligned_runs(catalog, names, request, method)
     training = merge_repeats(training)
-    if len(training.points) < len(names) + 2:
+    # With many parameters, a few held-out runs can pass by luck where the model fails.
+    least = len(names) + 2 if len(names) <= MOST_HULL_AXES else 3 * len(names)
+    if len(training.points) < least:
         raise InputError(
-            f"{catalog.title}: has {len(training.points)} distinct points. "
-            f"A model over {', '.join(names)} needs {len(names) + 2} or more."
+            f"{catalog.title}: has {len(training.points)} distinct points. A model over {', '.join(names)} "
+            f"needs {least} or more. Add runs, or choose fewer with --parameters."
         )
     if request.periodic is None:
         space = _with_periods_found(_sample(training), space, training.points)

@@ -7,7 +7,6 @@ from dataclasses import dataclass
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.parameters import choose_parameters
-from wavesmith.surrogate.domain import MOST_PARAMETERS
 from wavesmith.waveform.harmonics import HIGHEST_ELL
 from wavesmith.waveform.modes import Mode
 
@@ -42,10 +41,4 @@ class Request:
                 f"{catalog.title}: has {len(catalog)} runs to fit, and a model needs 3 or more. "
                 "`wavesmith infer` can use so few directly."
             )
-        names = choose_parameters(catalog, self.parameters)
-        if len(names) > MOST_PARAMETERS:
-            raise InputError(
-                f"{catalog.title}: {len(names)} columns vary ({', '.join(names)}), and a model takes at most "
-                f"{MOST_PARAMETERS}. Choose them with --parameters."
-            )
-        return names
+        return choose_parameters(catalog, self.parameters)

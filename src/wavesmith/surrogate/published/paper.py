@@ -1,7 +1,6 @@
-"""The Proca paper's recipe (arXiv:2404.01395, sections II.2, III and IV)."""
+"""The Proca paper's recipe (arXiv:2404.01395, sections II.2 and III.4), which all its encoders share."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,14 +11,8 @@ from wavesmith.surrogate.fit.interpolation import interpolate
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
 from wavesmith.surrogate.prepare.alignment import GridRule
 from wavesmith.surrogate.prepare.training_set import BRIEF_SPAN_M, TrainingSet
-from wavesmith.surrogate.published.decoders import (
-    BasisDecoder,
-    DecodedMode,
-    DecodedModes,
-    Network,
-    ScaledParameters,
-)
-from wavesmith.surrogate.translators import Translator
+from wavesmith.surrogate.published import ENCODERS
+from wavesmith.surrogate.published.decoding import DecodedMode, DecodedModes, ScaledParameters
 from wavesmith.waveform.landmarks.merger import gaussian_fit
 from wavesmith.waveform.modes import Mode, label, power
 from wavesmith.waveform.resampling import even_grid, resampled
@@ -27,16 +20,6 @@ from wavesmith.waveform.resampling import even_grid, resampled
 _JUNK_BEFORE_M, _HALF_WINDOW_M = BRIEF_SPAN_M
 _SAMPLES, _NETWORK_SAMPLES = 3001, 512
 _COARSEST_NETWORK_STEP_M = 1.0
-
-_Encoding = tuple[Translator, BasisDecoder | Network, str]  # with its description
-
-
-@dataclass(frozen=True, eq=False)
-class CentredMode:
-    """Each run's mode with its Gaussian moved to t = 0 and scaled to height 1."""
-
-    rows: ComplexArray
-    centre_and_height: RealArray
 
 
 def paper_grid(method: str, window_given: bool) -> GridRule:
@@ -60,7 +43,8 @@ def without_early_junk(training: TrainingSet) -> None:
         rows[:, early] = 0 if training.quantity == "psi4" else rows[:, [early.sum()]]
 
 
-def centred(training: TrainingSet, mode: Mode) -> CentredMode:
+def centred(training: TrainingSet, mode: Mode) -> tuple[ComplexArray, RealArray]:
+    """Each run's mode with its fit `A exp(-((t - t0) / s)^2)` moved to 0 and scaled to 1; and (t0, A)."""
     times, rows = training.times, training.modes[mode]
     amplitudes = np.abs(rows)
     heard = amplitudes.any(axis=1)
@@ -74,67 +58,23 @@ def centred(training: TrainingSet, mode: Mode) -> CentredMode:
     # A run in which the mode vanishes lends it neither a shape nor a centre: it takes its neighbour's.
     distances = np.linalg.norm(training.points[:, None] - training.points[heard], axis=2)
     lender = np.flatnonzero(heard)[distances.argmin(axis=1)]
-    return CentredMode(rows[lender] / fits[lender, 1:], np.column_stack([fits[lender, 0], fits[:, 1]]))
+    return rows[lender] / fits[lender, 1:], np.column_stack([fits[lender, 0], fits[:, 1]])
 
 
 def fit_paper(
-    training: TrainingSet, space: ParameterSpace, trials: Sequence[tuple[IndexArray, Settings]]
-) -> list[DecodedModes]:
-    """One independent fit for each trial: a subset of the runs, and settings."""
-    fitted: list[dict[Mode, DecodedMode]] = [{} for _ in trials]
+    training: TrainingSet, space: ParameterSpace, subsets: Sequence[IndexArray], trials: Sequence[Settings]
+) -> list[list[DecodedModes]]:
+    """For each of `trials`, which are of one method, an independent fit to each subset of the runs."""
+    fits = [[DecodedModes(training.times, {}) for _ in subsets] for _ in trials]
+    scaled = ScaledParameters(space)
     for mode in training.modes:
         announce(f"Fitting mode {label(mode)}")
-        prepared = centred(training, mode)
-        bases: dict[bytes, ComplexArray] = {}  # a sweep's smaller bases are the start of its largest
-        for modes, (runs, settings) in zip(fitted, trials, strict=True):
-            points, rows = training.points[runs], prepared.rows[runs]
-            if settings.method in NETWORKS:
-                features, decoder, description = _by_network(rows, points, space, settings, label(mode))
-            else:
-                if runs.tobytes() not in bases:
-                    bases[runs.tobytes()] = svd_basis(rows, max(each.basis_size for _, each in trials))
-                basis = bases[runs.tobytes()][: settings.basis_size]
-                features, decoder, description = _on_basis(rows, points, space, basis, settings.method)
-            placement = interpolate(space, points, prepared.centre_and_height[runs])
-            modes[mode] = DecodedMode(features, decoder, placement, description)
-    return [DecodedModes(training.times, training.dominant, modes) for modes in fitted]
-
-
-def svd_basis(rows: ComplexArray, size: int) -> ComplexArray:
-    """The leading right singular vectors, as rows, from the small Gram matrix."""
-    values, vectors = np.linalg.eigh(rows @ rows.conj().T)
-    kept = np.flatnonzero(values > 1e-15 * values[-1])[::-1][:size]
-    return np.linalg.qr((vectors[:, kept].conj().T @ rows).T)[0].T
-
-
-def empirical_interpolant(basis: ComplexArray) -> tuple[IndexArray, ComplexArray]:
-    """Sample indices, and the basis in which a waveform's coordinates are its values there."""
-    nodes = [int(np.abs(basis[0]).argmax())]
-    for count in range(1, len(basis)):
-        so_far = np.linalg.solve(basis[:count, nodes].T, basis[count, nodes]) @ basis[:count]
-        nodes.append(int(np.abs(basis[count] - so_far).argmax()))
-    return np.array(nodes), np.linalg.solve(basis[:, nodes], basis)
-
-
-def _by_network(
-    rows: ComplexArray, points: RealArray, space: ParameterSpace, settings: Settings, title: str
-) -> _Encoding:
-    from wavesmith.surrogate.published.networks import train_autoencoder, train_dense
-
-    if settings.method == "mlp":
-        scaled = ScaledParameters(space)
-        return scaled, train_dense(scaled(points), rows, settings, title), "monolithic network"
-    latent, decoder = train_autoencoder(rows, settings, title)
-    return interpolate(space, points, latent), decoder, f"latent space of {settings.latent_size}"
-
-
-def _on_basis(
-    rows: ComplexArray, points: RealArray, space: ParameterSpace, basis: ComplexArray, method: str
-) -> _Encoding:
-    if method == "eim":
-        nodes, basis = empirical_interpolant(basis)
-        coordinates = rows[:, nodes]
-    else:
-        coordinates = rows @ basis.conj().T
-    translator = interpolate(space, points, np.ascontiguousarray(coordinates).view(float))
-    return translator, BasisDecoder(np.ascontiguousarray(basis)), f"complex; basis of {len(basis)}"
+        rows, centres_and_heights = centred(training, mode)
+        for index, runs in enumerate(subsets):
+            points = training.points[runs]
+            placement = interpolate(space, points, centres_and_heights[runs])
+            encodings = ENCODERS[trials[0].method].encode(rows[runs], scaled(points), trials, label(mode))
+            for of_trial, (latent, decoder) in zip(fits, encodings, strict=True):
+                translator = scaled if latent is None else interpolate(space, points, latent)
+                of_trial[index].modes[mode] = DecodedMode(translator, decoder, placement)
+    return fits

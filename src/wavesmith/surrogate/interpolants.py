@@ -1,13 +1,13 @@
-"""Translators give a waveform's coefficients at any point of parameter space.
+"""Functions from a point of parameter space to a waveform's coefficients: splines, and sums of kernels.
 
-These only evaluate, without SciPy, so that loading a model is quick. `interpolation` and
-`regression` fit them.
+These only evaluate, without SciPy, so that loading a model is quick. `fit` finds their weights.
 """
 
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import accumulate, pairwise
 from typing import Any, Protocol
 
 import numpy as np
@@ -19,14 +19,14 @@ COORDINATES = ("linear", "log", "reciprocal")
 _SHAPES = ("gaussian", "matern", "cubic")
 
 
-class Translator(Protocol):
+class Interpolant(Protocol):
     def __call__(self, points: RealArray) -> RealArray:
-        """One row of coefficients for each row of `points`."""
+        """From (point, parameter) to (point, coefficient)."""
 
 
 @dataclass(frozen=True, eq=False)
-class CubicPieces:
-    """A cubic spline in one parameter; `powers` is laid out as in SciPy's `PPoly`."""
+class PiecewiseCubic:
+    """A cubic spline in one parameter. `powers` is (4, piece, coefficient), as in SciPy's `PPoly`."""
 
     breaks: RealArray
     powers: RealArray
@@ -37,14 +37,15 @@ class CubicPieces:
 
 
 @dataclass(frozen=True, eq=False)
-class Kernel:
-    """How alike the waveforms at two points are, as a function of their distance in fitted coordinates.
+class RadialKernel:
+    """A function of the distance r between two points: a Gaussian process's covariance, or a radial basis.
 
-    Each parameter is taken in one of `COORDINATES`, or on a circle where it has a period, and then
-    multiplied by the matrix `metric`.
+    "gaussian" is `exp(-r^2 / 2)`, "matern" is `(1 + s + s^2 / 3) exp(-s)` with `s = sqrt(5) r`, and "cubic"
+    is `r^3`. A parameter x gives the feature x, ln x or 1/x, or a cosine and a sine where it has a period.
+    r is the Euclidean distance in `features @ metric`.
     """
 
-    shape: str  # "gaussian", "matern" (5/2) or "cubic"
+    shape: str
     coordinates: tuple[str, ...]
     periods: tuple[float, ...]  # 0 where there is none
     metric: RealArray
@@ -56,22 +57,18 @@ class Kernel:
             [_SHAPES.index(self.shape), *map(COORDINATES.index, self.coordinates), *self.periods], float
         )
 
-    def features(self, points: RealArray) -> RealArray:
-        size = sum(2 if period else 1 for period in self.periods)
-        return _placed(np.ascontiguousarray(points, float), self.codes, np.eye(size))
-
     def placed(self, points: RealArray) -> RealArray:
-        return self.features(points) @ self.metric
+        return _placed(np.ascontiguousarray(points, float), self.codes, self.metric)
 
     def __call__(self, points: RealArray, others: RealArray) -> RealArray:
-        return _likeness(self.placed(points), self.placed(others), self.codes[0])
+        return _kernel_matrix(self.placed(points), self.placed(others), self.codes[0])
 
 
 @dataclass(frozen=True, eq=False)
 class KernelSum:
-    """`offset + features @ slope + sum of kernel(points, nodes) @ weights` over the kernels."""
+    """`offset + sum over kernels of kernel(points, nodes) @ weights + kernels[0].placed(points) @ slope`."""
 
-    kernels: tuple[Kernel, ...]
+    kernels: tuple[RadialKernel, ...]
     nodes: RealArray
     weights: RealArray  # kernel, node, coefficient
     offset: RealArray
@@ -85,29 +82,44 @@ class KernelSum:
 
     def __call__(self, points: RealArray) -> RealArray:
         codes, metrics, nodes, weights = self._packed
-        values = _likeness_to_nodes(np.ascontiguousarray(points, float), codes, metrics, nodes).dot(weights)
-        if self.slope is not None:
-            values += self.kernels[0].placed(points) @ self.slope
-        return values
+        values = _design_matrix(np.ascontiguousarray(points, float), codes, metrics, nodes).dot(weights)
+        return values if self.slope is None else values + self.kernels[0].placed(points) @ self.slope
 
 
-def side_by_side(translators: Sequence[Any]) -> Translator:
-    """One translator for all the columns of several, which are of one kind and fitted to the same runs."""
-    first = translators[0]
-    if isinstance(first, CubicPieces):
-        return replace(first, powers=np.concatenate([each.powers for each in translators], axis=2))
-    offset = np.concatenate([each.offset for each in translators])
-    kernels: dict[bytes, tuple[Kernel, RealArray]] = {}
-    column = 0
-    for each in translators:
+class JointInterpolant:
+    """Several that were fitted to the same runs, evaluated at once where they are of one kind."""
+
+    def __init__(self, parts: Sequence[Any]) -> None:
+        self._parts = parts
+        self._whole: Interpolant | None = None
+        if all(isinstance(each, PiecewiseCubic) for each in parts):
+            self._whole = replace(parts[0], powers=np.concatenate([each.powers for each in parts], axis=2))
+            self._columns = _slices([each.powers.shape[2] for each in parts])
+        elif all(isinstance(each, KernelSum) for each in parts):
+            self._columns = _slices([len(each.offset) for each in parts])
+            self._whole = _sharing_kernels(parts, self._columns)
+
+    def __call__(self, points: RealArray) -> list[RealArray]:
+        if self._whole is None:
+            return [each(points) for each in self._parts]
+        values = self._whole(points)
+        return [values[:, columns] for columns in self._columns]
+
+
+def _slices(widths: list[int]) -> list[slice]:
+    return [slice(*bounds) for bounds in pairwise(accumulate(widths, initial=0))]
+
+
+def _sharing_kernels(parts: Sequence[Any], columns: list[slice]) -> KernelSum:
+    nodes, offset = parts[0].nodes, np.concatenate([each.offset for each in parts])
+    kernels: dict[bytes, tuple[RadialKernel, RealArray]] = {}
+    for each, own in zip(parts, columns, strict=True):
         for kernel, weights in zip(each.kernels, each.weights, strict=True):
-            unused = kernel, np.zeros((len(first.nodes), len(offset)))
-            shared = kernels.setdefault(kernel.codes.tobytes() + kernel.metric.tobytes(), unused)[1]
-            shared[:, column : column + len(each.offset)] += weights
-        column += len(each.offset)
-    slope = None if first.slope is None else np.hstack([each.slope for each in translators])
+            unused = kernel, np.zeros((len(nodes), len(offset)))
+            kernels.setdefault(kernel.codes.tobytes() + kernel.metric.tobytes(), unused)[1][:, own] += weights
+    slope = None if parts[0].slope is None else np.hstack([each.slope for each in parts])
     distinct, all_weights = zip(*kernels.values(), strict=True)
-    return KernelSum(distinct, first.nodes, np.array(all_weights), offset, slope)
+    return KernelSum(distinct, nodes, np.array(all_weights), offset, slope)
 
 
 @compiled
@@ -142,7 +154,7 @@ def _placed(points: RealArray, codes: RealArray, metric: RealArray) -> RealArray
 
 
 @compiled
-def _likeness(placed: RealArray, others: RealArray, shape: float) -> RealArray:
+def _kernel_matrix(placed: RealArray, others: RealArray, shape: float) -> RealArray:
     values = np.empty((len(placed), len(others)))
     for row in range(len(placed)):
         for column in range(len(others)):
@@ -160,14 +172,13 @@ def _likeness(placed: RealArray, others: RealArray, shape: float) -> RealArray:
 
 
 @compiled
-def _likeness_to_nodes(
-    points: RealArray, codes: RealArray, metrics: RealArray, nodes: RealArray
-) -> RealArray:
+def _design_matrix(points: RealArray, codes: RealArray, metrics: RealArray, nodes: RealArray) -> RealArray:
     """All kernels, then a 1, in one call: for a single point, NumPy's overhead would be most of the work."""
     count = nodes.shape[1]
     values = np.ones((len(points), len(codes) * count + 1))
     for kernel in range(len(codes)):
-        part = _likeness(_placed(points, codes[kernel], metrics[kernel]), nodes[kernel], codes[kernel, 0])
+        placed = _placed(points, codes[kernel], metrics[kernel])
+        part = _kernel_matrix(placed, nodes[kernel], codes[kernel, 0])
         for row in range(len(points)):
             for node in range(count):
                 values[row, kernel * count + node] = part[row, node]

@@ -1,4 +1,4 @@
-"""The compiled evaluation of modes against the same formulas in plain NumPy."""
+"""Modes from random coefficients, against the same formulas written out with NumPy and SciPy."""
 
 import numpy as np
 import pytest
@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 from scipy.interpolate import PPoly
 
 from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion
-from wavesmith.surrogate.published.decoders import BasisDecoder, DecodedMode, DecodedModes
-from wavesmith.surrogate.translators import CubicPieces, Kernel, KernelSum
-from wavesmith.waveform.resampling import delay, resampled
+from wavesmith.surrogate.interpolants import KernelSum, PiecewiseCubic, RadialKernel
+from wavesmith.surrogate.published.decoding import DecodedMode, DecodedModes
+from wavesmith.surrogate.published.svd import BasisDecoder
+from wavesmith.waveform.modes import with_partners
+from wavesmith.waveform.resampling import delayed, resampled
 
 NODES = np.linspace(0, 1, 6)[:, None]
 SIZES = st.integers(1, 23)
@@ -20,12 +22,13 @@ def assert_modes(waveforms, points, expected):
         np.testing.assert_allclose(rows, expected[mode], atol=1e-10 * np.abs(expected[mode]).max())
     implied = {(ell, -m): (-1) ** ell * rows.conj() for (ell, m), rows in expected.items()}
     ordered = np.array([rows for _, rows in sorted((implied | expected).items())])
-    np.testing.assert_allclose(waveforms.complete(points), ordered, atol=1e-10 * np.abs(ordered).max())
+    found = np.array(list(with_partners(waveforms(points)).values()))
+    np.testing.assert_allclose(found, ordered, atol=1e-10 * np.abs(ordered).max())
 
 
 def expansion(random, size, samples, points, scale=1.0):
     widths = random.choice([1.0, 2.0, 3.0], 2, replace=False)
-    kernels = tuple(Kernel("gaussian", ("linear",), (0.0,), np.array([[width]])) for width in widths)
+    kernels = tuple(RadialKernel("gaussian", ("linear",), (0.0,), np.array([[width]])) for width in widths)
     weights, offset = random.normal(size=(2, len(NODES), size)), random.normal(size=size)
     mean, basis = scale * random.normal(size=samples), random.normal(size=(size, samples))
     coefficients = offset + sum(
@@ -35,7 +38,8 @@ def expansion(random, size, samples, points, scale=1.0):
     return Expansion(mean, basis, KernelSum(kernels, NODES, weights, offset)), mean + coefficients @ basis
 
 
-def check_expansions(seed, size, samples, count):
+@given(st.integers(0, 999), SIZES, st.integers(4, 600), st.integers(1, 19))
+def test_expansions_in_every_form(seed, size, samples, count):
     random = np.random.default_rng(seed)
     points, modes, expected = random.random((count, 1)), {}, {}
     forms = [
@@ -59,23 +63,6 @@ def check_expansions(seed, size, samples, count):
     assert_modes(ExpandedModes((2, 2), modes), points, expected)
 
 
-@given(st.integers(0, 999), SIZES, st.integers(4, 600), st.integers(1, 19))
-def test_expansions_in_every_form(seed, size, samples, count):
-    check_expansions(seed, size, samples, count)
-
-
-def test_points_enough_for_several_threads():
-    check_expansions(0, 3, 701, 613)
-
-
-def test_no_bit_depends_on_the_number_of_cores(model, monkeypatch):
-    found = []
-    for cores in ("1", "2", "7"):
-        monkeypatch.setenv("OMP_NUM_THREADS", cores)
-        found.append(model.modes(omega=np.linspace(0.8, 0.93, 1013))[2, 2].tobytes())
-    assert len(set(found)) == 1
-
-
 @given(st.integers(0, 999), SIZES, st.integers(30, 600), st.integers(1, 19), st.booleans())
 def test_the_papers_modes_are_scaled_and_delayed(seed, size, samples, count, real_features):
     random = np.random.default_rng(seed)
@@ -86,16 +73,17 @@ def test_the_papers_modes_are_scaled_and_delayed(seed, size, samples, count, rea
         placement[..., 0] *= mode != (2, 2)
         if mode == (2, 0):
             basis.imag, features[..., 1::2] = 0, features[..., 1::2] * (not real_features)
-        splines = [CubicPieces(NODES[:, 0], powers) for powers in (features, placement)]
-        modes[mode] = DecodedMode(splines[0], BasisDecoder(basis), splines[1], "")
+        splines = [PiecewiseCubic(NODES[:, 0], powers) for powers in (features, placement)]
+        modes[mode] = DecodedMode(splines[0], BasisDecoder(basis), splines[1])
         centre, height = np.hsplit(PPoly(placement, NODES[:, 0])(points[:, 0]), 2)
         centred = height * PPoly(features, NODES[:, 0])(points[:, 0]).view(complex) @ basis
         expected[mode] = resampled(times, centred, times - centre)
-    assert_modes(DecodedModes(times, (2, 2), modes), points, expected)
+    assert_modes(DecodedModes(times, modes), points, expected)
 
 
 @given(st.floats(-60, 60) | st.integers(-60, 60).map(float), st.integers(4, 50))
 def test_a_delay_moves_a_cubic_exactly_and_holds_its_ends(steps, size):
     cubic, at = np.polynomial.Polynomial([1, -2, 0.3, 0.01]), np.arange(size, dtype=float)
     expected = cubic(np.clip(at - steps, 0, size - 1))
-    assert delay(cubic(at), steps, np.empty(size)) == pytest.approx(expected, abs=1e-9)
+    found = delayed(cubic(at)[None], np.array([[0.5 * steps, -3.0]]), 0.5)[0]
+    assert found == pytest.approx(-3 * expected, abs=1e-9)
