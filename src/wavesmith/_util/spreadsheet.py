@@ -1,11 +1,12 @@
 """The cells of a CSV table, however a person or a spreadsheet has saved it."""
 
 import csv
+import io
 import re
 from collections.abc import Collection, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from itertools import product, zip_longest
+from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
@@ -55,8 +56,9 @@ class Sheet:
 
 def read_sheet(file: Path, key: str, known: Collection[str], labels: Collection[str]) -> Sheet:
     """The header names `key`. Names in `known` may be written with spaces; `labels` hold no numbers."""
-    lines = [f"{line}\n" for line in read_text(file, MOST_TABLE_BYTES).split("\n")]
-    if any("\N{REPLACEMENT CHARACTER}" in line for line in lines):
+    text = re.sub("[\u200b\ufeff]", "", read_text(file, MOST_TABLE_BYTES))  # pasted in, and invisible
+    lines = io.StringIO(text).readlines()
+    if "\N{REPLACEMENT CHARACTER}" in text:
         raise InputError(f"{file}: is not text in UTF-8. Save it as CSV UTF-8.")
     start, delimiter, titles = _find_header(file, lines, key)
     header = [name if (name := re.sub(r"[\s-]+", "_", title)) in known else title for title in titles]
@@ -83,26 +85,21 @@ def read_sheet(file: Path, key: str, known: Collection[str], labels: Collection[
 
 def _find_header(file: Path, lines: list[str], key: str) -> tuple[int, str, list[str]]:
     """The first line with the cell `key`; a commented one only where there is no other."""
-    numbers = [number for number, line in enumerate(lines[:_HEADER_WITHIN_LINES]) if key in line.lower()]
-    for number, delimiter in product(
-        sorted(numbers, key=lambda at: bool(_COMMENT.match(lines[at]))), ",;\t|"
-    ):
-        with suppress(InputError):
-            [(_, titles)] = _rows(
-                file, [_COMMENT.sub("", lines[number]).lower()], 0, delimiter, comments=False
-            )
-            if key in titles:
-                return number, delimiter, titles
+    named = [(number, line.lower()) for number, line in enumerate(lines[:_HEADER_WITHIN_LINES])]
+    for number, line in sorted(named, key=lambda each: bool(_COMMENT.match(each[1]))):
+        for delimiter in ",;\t|" * (key in line):
+            with suppress(csv.Error):
+                [cells] = csv.reader([_COMMENT.sub("", line)], delimiter=delimiter, skipinitialspace=True)
+                if key in (titles := [cell.strip() for cell in cells]):
+                    return number, delimiter, titles
     raise InputError(
         f"{file}: needs a header with a `{key}` column, and commas, semicolons or tabs between cells."
     )
 
 
-def _rows(
-    file: Path, lines: list[str], start: int, delimiter: str, comments: bool = True
-) -> Iterator[tuple[int, list[str]]]:
+def _rows(file: Path, lines: list[str], start: int, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """The number of the line on which each row begins, and its cells."""
-    kept = ("\n" if comments and _COMMENTED_ROW.match(line) else line for line in lines[start:])
+    kept = ("\n" if _COMMENTED_ROW.match(line) else line for line in lines[start:])
     reader, first = csv.reader(kept, delimiter=delimiter, skipinitialspace=True), start
     try:
         for cells in reader:
@@ -110,7 +107,7 @@ def _rows(
             # An unclosed quotation mark would swallow the rows below it.
             if end - first > 1 and "".join(lines[first:end]).count('"') % 2:
                 raise csv.Error("a quotation mark is never closed")
-            yield first + 1, [cell.strip().strip("\u200b\ufeff") for cell in cells]
+            yield first + 1, [cell.strip() for cell in cells]
             first = end
     except csv.Error as error:
         raise InputError(f"{file}, line {first + 1}: is not CSV ({error}). Mend that line.") from error

@@ -44,7 +44,6 @@ _FAILED_ROW = re.compile(
     re.MULTILINE,
 )
 _FORTRAN_EXPONENT = re.compile(r"(?<=[\d.])[dD](?=[-+]?\d)")
-_SEPARATORS_TO_SPACES = str.maketrans(',;"', "   ")
 
 
 @dataclass(frozen=True)
@@ -87,15 +86,14 @@ def read_text(path: str | Path, most_bytes: int = MOST_TEXT_BYTES, head_only: bo
 
 def read_columns(path: str | Path, most_rows: int, interrupted: bool = False) -> Columns:
     """The numbers in a file. `interrupted` drops the lines that a killed job may have left unfinished."""
-    text = read_text(path)
+    text = read_text(path).replace("\N{MINUS SIGN}", "-")
     if "\0" in text[:512]:
         raise InputError(f"{path}: is not plain text. Save it as columns of numbers, in UTF-8.")
     start = first.start() if (first := _FIRST_ROW.search(text)) else len(text)
     header, body = text[:start], text[start:]
     # Such a row would pass for a comment, for a title, or for the last line of a killed job.
-    if failed := _FAILED_ROW.search(
-        text := "\n" + (text if "#" in body or "Err:" in body[-1000:] else header)
-    ):
+    text = "\n" + (text if "#" in body or "Err:" in body[-1000:] else header)
+    if failed := _FAILED_ROW.search(text):
         raise _broken(path, text.count("\n", 0, failed.end()), failed[0])
     if body and (damaged := _ENDS_LIKE_A_ROW.match(header.rstrip().rpartition("\n")[2][:500])):
         raise _broken(path, header.rstrip().count("\n") + 1, damaged[0])
@@ -119,7 +117,7 @@ def _whole_rows(path: str | Path, body: str, first_line: int, interrupted: bool)
     for number, line in enumerate(body.split("\n"), first_line):
         if not (cells := _cells(line)):
             continue
-        if not row.fullmatch(" ".join(cells)):
+        if not row.fullmatch(text := " ".join(cells)) or "," in text:
             if broken or not interrupted or time is None:
                 raise _broken(path, *broken or (number, line))
             broken = number, line
@@ -127,7 +125,7 @@ def _whole_rows(path: str | Path, body: str, first_line: int, interrupted: bool)
             raise _broken(path, *broken)
         else:
             time, broken = float(cells[0]), None
-            yield " ".join(cells)
+            yield text
     if broken and len(_cells(broken[1])) > width:
         raise _broken(path, *broken)
 
@@ -145,23 +143,20 @@ def _cells(line: str) -> list[str]:
 
 def _without_cut_end(body: str) -> str:
     """A cut number can still be a number: 1.5e-07 becomes 1.5. It is shorter than those above it."""
-    endings = [
-        cells[-1].lstrip("+-").lower() for line in body[-4000:].split("\n")[-11:] if (cells := _cells(line))
-    ]
-    if body.endswith("\n") or not endings:
+    if body.endswith("\n"):
         return body
-    *above, last = endings
-    lacks_exponent = "e" in "".join(endings[-2:]) and not re.search(r"e[-+]?\d\d", last)
-    return (
-        body.rpartition("\n")[0] if len(last) < min(map(len, above), default=99) or lacks_exponent else body
-    )
+    endings = ["".join(_cells(line)[-1:]).lstrip("+-").lower() for line in body[-4000:].split("\n")[-11:]]
+    above, last = [ending for ending in endings[:-1] if ending], endings[-1]
+    lacks_exponent = "e" in "".join([*above[-1:], last]) and not re.search(r"e[-+]?\d\d", last)
+    is_cut = not above or len(last) < min(map(len, above)) or lacks_exponent
+    return body.rpartition("\n")[0] if is_cut else body
 
 
 def _spaced(body: str) -> str:
     """Rows with spaces between cells and points for decimals."""
-    if "," in body or ";" in body or '"' in body:
-        # Points beside commas are left to fail: one of the two would group thousands.
-        if "." not in body and _NOT_COMMA_SEPARATED.match(body, 0, 4096):
-            body = body.replace(",", ".")
-        body = body.translate(_SEPARATORS_TO_SPACES)
+    if "," in body and not _NOT_COMMA_SEPARATED.match(body, 0, 4096):
+        body = body.replace(",", " ")
+    elif "." not in body:  # points beside commas are left to fail: one of the two would group thousands
+        body = body.replace(",", ".")
+    body = body.replace(";", " ").replace('"', " ")
     return _FORTRAN_EXPONENT.sub("e", body) if "D" in body or "d" in body else body

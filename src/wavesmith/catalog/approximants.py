@@ -26,13 +26,10 @@ def approximant_catalog(
     start_m: float = DEFAULT_START_M,
 ) -> Catalog:
     """Runs over `mass_ratio` and the `spin` of both holes, densest at the edges. Equal ends fix a value."""
-    (least_ratio, most_ratio), (least_spin, most_spin) = (
-        mass_ratio or DEFAULT_MASS_RATIO,
-        spin or DEFAULT_SPIN,
-    )
-    if not (
-        1 <= least_ratio <= most_ratio <= 20 and -0.99 <= least_spin <= most_spin <= 0.99 and start_m >= -2e4
-    ):
+    least_ratio, most_ratio = mass_ratio or DEFAULT_MASS_RATIO
+    least_spin, most_spin = spin or DEFAULT_SPIN
+    in_range = 1 <= least_ratio <= most_ratio <= 20 and -0.99 <= least_spin <= most_spin <= 0.99
+    if not (in_range and start_m >= -2e4):
         raise InputError(
             "--mass-ratio must rise within 1 to 20, --spin within -0.99 to 0.99, "
             "and --window start after -20000."
@@ -45,10 +42,8 @@ def approximant_catalog(
     shares[:, varying] = np.sin(np.pi / 2 * corners_then_scattered(len(shares), varying.sum())) ** 2
     ratios = np.round(least_ratio * (most_ratio / least_ratio) ** shares[:, 0], 10)
     spins = np.round(least_spin + (most_spin - least_spin) * shares[:, 1], 10)
-    return Catalog.from_runs(
-        approximant_run(approximant, *point, start_m)
-        for point in zip(ratios.tolist(), spins.tolist(), strict=True)
-    )
+    points = zip(ratios.tolist(), spins.tolist(), strict=True)
+    return Catalog.from_runs(approximant_run(approximant, *point, start_m) for point in points)
 
 
 def approximant_run(
@@ -83,11 +78,5 @@ def approximant_run(
     times = STEP_M * (np.arange(len(modes[2, 2])) - np.abs(modes[2, 2]).argmax())
     kept = times > start_m - 200
     parameters = {"mass_ratio": float(mass_ratio), "spin": float(spin)}
-    name = f"q{mass_ratio:.8g}_spin{spin:+.8g}"
-    return Run(
-        name,
-        times[kept],
-        {mode: series[kept] for mode, series in modes.items()},
-        "strain",
-        parameters=parameters,
-    )
+    modes = {mode: series[kept] for mode, series in modes.items()}
+    return Run(f"q{mass_ratio:.8g}_spin{spin:+.8g}", times[kept], modes, "strain", parameters=parameters)

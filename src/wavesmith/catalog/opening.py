@@ -11,19 +11,13 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.limits import check_run_count, check_run_size
 from wavesmith._util.progress import announce
 from wavesmith.catalog.collection import Catalog
-from wavesmith.catalog.conventions.assembly import (
-    check_names_differ,
-    collected,
-    in_standard_conventions,
-    with_constants_set_aside,
-)
+from wavesmith.catalog.conventions import assembly
 from wavesmith.catalog.conventions.lal_frame import with_orbit_sense
 from wavesmith.catalog.conventions.signs import with_declared_sign
 from wavesmith.catalog.conventions.sizes import check_sizes
 from wavesmith.catalog.quantities import as_number, varies
 from wavesmith.catalog.radius import radii_to_extrapolate, read_at_best_radius, stored_radius
-from wavesmith.catalog.readers import find_run, self_describing_runs
-from wavesmith.catalog.readers.columns.plain_columns import names_a_mode
+from wavesmith.catalog.readers import find_run, is_readable, self_describing_runs
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import scale
@@ -50,7 +44,7 @@ def open_run(
     row = Row(
         path.resolve().name, path, metadata=metadata, orbit_sense=orbit_sense, overall_sign=overall_sign
     )
-    return in_standard_conventions(_open_rows(path, [row], radius, None))[0]
+    return assembly.in_standard_conventions(_open_rows(path, [row], radius, None))[0]
 
 
 def open_catalog(path: str | Path, radius: Radius = None, modes: Collection[Mode] | None = None) -> Catalog:
@@ -61,7 +55,9 @@ def open_catalog(path: str | Path, radius: Radius = None, modes: Collection[Mode
     path = Path(path)
     if table := _table_in(path):
         rows = read_table(table)
-        check_names_differ(table, (row.name for row in rows), "Give each its own in a `name` column.")
+        assembly.check_names_differ(
+            table, (row.name for row in rows), "Give each its own in a `name` column."
+        )
     else:
         rows = [Row(member.name, member) for member in self_describing_runs(path)]
         check_run_count(path, len(rows))
@@ -71,8 +67,9 @@ def open_catalog(path: str | Path, radius: Radius = None, modes: Collection[Mode
             f"{path}: {cause}. Give a folder of runs with a {TABLE_NAME} that has a `path` column, or a "
             "folder of SXS or LVCNR runs."
         )
-    runs = in_standard_conventions(_open_rows(path, rows, radius, modes))
-    return Catalog(tuple(with_constants_set_aside(_with_one_set_of_parameters(runs, rows))), path)
+    runs = assembly.in_standard_conventions(_open_rows(path, rows, radius, modes))
+    runs = _with_one_set_of_parameters(runs, rows)
+    return Catalog(tuple(assembly.with_constants_set_aside(runs)), path)
 
 
 def as_catalog(runs: Catalog | Run | str | Path) -> Catalog:
@@ -88,7 +85,7 @@ def is_catalog(path: Path) -> bool:
 
 def _table_in(path: Path) -> Path | None:
     if path.suffix.lower() in (".csv", ".tsv", ".txt") and not path.is_dir():
-        return None if names_a_mode(path) else path
+        return None if is_readable(path) else path
     return max((entry for entry in entries(path) if entry.name.lower() == TABLE_NAME), default=None)
 
 
@@ -97,15 +94,13 @@ def _with_one_set_of_parameters(runs: list[Run], rows: list[Row]) -> list[Run]:
     columns = rows[0].parameters
     if not any(varies(name, [run.parameters[name] for run in runs]) for name in columns):
         return runs
-    return [
-        replace(
-            run,
-            parameters={name: run.parameters[name] for name in columns},
-            metadata={name: value for name, value in run.parameters.items() if name not in columns}
-            | dict(run.metadata),
-        )
-        for run in runs
-    ]
+
+    def narrowed(run: Run) -> Run:
+        aside = {name: value for name, value in run.parameters.items() if name not in columns}
+        kept = {name: run.parameters[name] for name in columns}
+        return replace(run, parameters=kept, metadata=aside | dict(run.metadata))
+
+    return list(map(narrowed, runs))
 
 
 def _open_rows(where: Path, rows: list[Row], radius: Radius, modes: Collection[Mode] | None) -> list[Run]:
@@ -141,7 +136,7 @@ def _read_group(
 
     def read_all(radii: Sequence[float | None]) -> list[Run]:
         runs = (_read(*member, modes, radius) for member, radius in zip(members, radii, strict=True))
-        return collected(where, runs, len(members))
+        return assembly.collected(where, runs, len(members))
 
     if wanted is None:
         return read_all([None] * len(members))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.spreadsheet import as_number
 
+IN_PLANE_SPINS = ("chi1x", "chi1y", "chi2x", "chi2y")
 # chi1z, spin2_x, s1z, a1x, spin_z1, chi_z, remnant_spin_z
 _SPIN_COMPONENT = re.compile(r"(?:\w+_)?(?:spin|chi|[sa](?=_?[12]))_?[12abpm]?_?(?P<axis>[xyz])_?[12]?")
 _ANY_SPIN = re.compile(r"(?!remnant).*(?:spin|chi(?![a-df-oq-w])).*|[sa]_?[12]_?[xyz]?|a", re.IGNORECASE)
@@ -67,7 +68,7 @@ def has_spin(values: Mapping[str, Any]) -> bool:
 
 def is_plain_black_hole_binary(values: Mapping[str, Any]) -> bool:
     """Whether the run is stated to be of two black holes, with neither eccentricity nor precession."""
-    small = (as_number(values.get(name)) for name in ("eccentricity", "chi1x", "chi1y", "chi2x", "chi2y"))
+    small = (as_number(values.get(name)) for name in ("eccentricity", *IN_PLANE_SPINS))
     are_holes = values.get("object1") == values.get("object2") == "BH"
     return are_holes and all(value is not None and abs(value) < 0.01 for value in small)
 

@@ -9,7 +9,7 @@ from typing import Any, Literal, Self, TypeVar
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
-from wavesmith.catalog.quantities import as_number, varies
+from wavesmith.catalog.quantities import IN_PLANE_SPINS, as_number, varies
 from wavesmith.waveform.landmarks.merger import Merger, locate_merger
 from wavesmith.waveform.modes import Mode, Quantity, circularity, dominant_mode, power
 
@@ -77,9 +77,7 @@ class RunRecord:
     @property
     def has_tilted_spins(self) -> bool:
         stated = {**self.metadata, **self.parameters}
-        return any(
-            abs(as_number(stated.get(f"chi{body}{axis}")) or 0) > 0.01 for body in "12" for axis in "xy"
-        )
+        return any(abs(as_number(stated.get(name)) or 0) > 0.01 for name in IN_PLANE_SPINS)
 
     @cached_property
     def dominant_mode(self) -> Mode:
@@ -87,14 +85,14 @@ class RunRecord:
 
     def merger(self, mode: Mode | None = None) -> Merger:
         """Where the merger lies in `mode`, the dominant one by default."""
-        return self._dominant_merger if mode is None or mode == self.dominant_mode else self._merger_in(mode)
+        mode = mode or self.dominant_mode
+        if mode not in self._mergers:
+            self._mergers[mode] = locate_merger(self.times, finite_part(self.modes[mode]), self.light_arrives)
+        return self._mergers[mode]
 
     @cached_property
-    def _dominant_merger(self) -> Merger:
-        return self._merger_in(self.dominant_mode)
-
-    def _merger_in(self, mode: Mode) -> Merger:
-        return locate_merger(self.times, finite_part(self.modes[mode]), self.light_arrives)
+    def _mergers(self) -> dict[Mode, Merger]:
+        return {}
 
     @property
     def rotation_sense(self) -> float:
@@ -130,7 +128,7 @@ class RunRecord:
         """A copy with `changes`. It keeps the powers and the merger, which are slow to find again."""
         run = replace(self, modes={mode: series.conj() for mode, series in self.modes.items()}, **changes)
         merger = replace(self.merger(), circularity=-self.merger().circularity)
-        vars(run).update(powers=self.powers, _dominant_merger=merger)
+        vars(run).update(powers=self.powers, _mergers={self.dominant_mode: merger})
         return run
 
 

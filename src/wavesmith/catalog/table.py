@@ -18,7 +18,10 @@ _TEXT_COLUMNS = ("path", "name", "resolution", "synthetic", "orbit_sense", "over
 _FIXED_COLUMNS = (*FIXED_NUMERIC_COLUMNS, *_TEXT_COLUMNS)
 
 _NOTHING = ("", "-", "na", "n/a", "#n/a", "nan", "none", "null")
-_WITH_UNIT = re.compile(r"[-+\d.,]*\d\s*(?:°|%|deg|degrees|rad|M|pi|π)|\d+/\d+")
+# With a unit, as a fraction, or in groups of thousands.
+_MEANT_AS_NUMBER = re.compile(
+    r"[-+\d.,]*\d\s*(?:°|%|deg|degrees|rad|M|pi|π)|\d+/\d+|-?\d+(?:[\s',.]\d{3})+(?:[.,]\d+)?"
+)
 
 
 @dataclass(frozen=True)
@@ -62,7 +65,7 @@ def _is_numeric(sheet: Sheet, column: str) -> bool:
     cells = [
         cell for cell in cells if cell.lower() not in _NOTHING and not re.fullmatch(FAILED_FORMULA, cell)
     ]
-    numbers = [cell for cell in cells if _value(column, cell) is not None or _WITH_UNIT.fullmatch(cell)]
+    numbers = [cell for cell in cells if _value(column, cell) is not None or _MEANT_AS_NUMBER.fullmatch(cell)]
     is_note = column in ("note", "notes", "comment", "comments", "description", "remarks")
     return not is_note and len(numbers) >= max(len(cells) / 2, 1)
 

@@ -12,14 +12,8 @@ from typing import Any
 
 import numpy as np
 
+from wavesmith._util import limits
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import (
-    MOST_RUNS,
-    check_ell,
-    check_fits_in_memory,
-    check_run_count,
-    check_run_size,
-)
 from wavesmith.catalog.conventions.lal_frame import in_standard_sense, with_orbit_sense
 from wavesmith.catalog.conventions.signs import in_standard_sign, with_declared_sign
 from wavesmith.catalog.conventions.sizes import check_sizes
@@ -54,10 +48,10 @@ def check_names_differ(where: object, names: Iterable[str], mend: str) -> None:
 
 
 def checked_runs(given: Iterable[AnyRun]) -> tuple[AnyRun, ...]:
-    runs = list(islice(given, MOST_RUNS + 1))
+    runs = list(islice(given, limits.MOST_RUNS + 1))
     if not runs or not all(isinstance(run, RunRecord) for run in runs):
         raise InputError("A catalog needs one run or more. Make each with Run.from_arrays or open_run.")
-    check_run_count("The catalog", len(runs))
+    limits.check_run_count("The catalog", len(runs))
     check_names_differ("The catalog", (run.name for run in runs), "Give each its own name.")
     runs = collected("The catalog", map(_checked_copy, runs), len(runs))
     check_sizes(runs)
@@ -76,7 +70,7 @@ def collected(where: object, lazy_runs: Iterable[AnyRun], count: int) -> list[An
     for run in lazy_runs:
         runs.append(run)
         held_bytes += run.times.nbytes * (1 + 2 * len(run.modes))
-        check_fits_in_memory(where, held_bytes * (count / len(runs) if len(runs) >= 10 else 1))
+        limits.check_fits_in_memory(where, held_bytes * (count / len(runs) if len(runs) >= 10 else 1))
     return runs
 
 
@@ -90,13 +84,13 @@ def _checked_copy(run: AnyRun) -> AnyRun:
         raise InputError(f"{run.name}: needs two or more finite times that rise. Sort them and drop repeats.")
     if not hasattr(run.modes, "items") or not run.modes:
         raise InputError(f"{run.name}: has no modes. Give them as {{(2, 2): array, ...}}.")
-    check_run_size(run.name, len(times), len(run.modes))
+    limits.check_run_size(run.name, len(times), len(run.modes))
     modes = {}
     for mode, series in run.modes.items():
         whole = isinstance(mode, tuple) and len(mode) == 2 and all(isinstance(n, Integral) for n in mode)
         if not whole or mode[0] < max(2, abs(mode[1])):
             raise InputError(f"{run.name}: {mode!r} is no mode. Use (l, m) with l >= 2 and |m| <= l.")
-        check_ell(run.name, mode[0])
+        limits.check_ell(run.name, mode[0])
         values = modes[int(mode[0]), int(mode[1])] = _array(run, f"mode {mode}", series, complex)
         if len(values) != len(times):
             raise InputError(

@@ -80,11 +80,8 @@ def in_standard_sign(runs: list[AnyRun]) -> list[AnyRun]:
 
 def _own_sign(run: RunRecord) -> tuple[int, SignSource]:
     """The factor for the stored modes, or 0 where the run alone cannot tell, and what says so."""
-    if (
-        run.sign_source not in ("declared", "neighbours")
-        and run.dominant_mode[0] == 2
-        and (2, 2) in run.modes
-    ):
+    may_be_measured = run.sign_source not in ("declared", "neighbours")
+    if may_be_measured and run.dominant_mode[0] == 2 and (2, 2) in run.modes:
         measured = 0
         with np.errstate(all="ignore"):  # broken samples give no verdict
             if (4, 4) in run.modes:

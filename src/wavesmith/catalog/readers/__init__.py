@@ -32,6 +32,10 @@ def find_run(path: Path) -> FoundRun:
     raise InputError(f"{path}: holds no waveform that wavesmith reads. It looks for: {formats}.")
 
 
+def is_readable(file: Path) -> bool:
+    return any(reader.find(file) for reader in _READERS)
+
+
 def self_describing_runs(folder: Path) -> list[Path]:
     """The SXS and LVCNR runs in a folder. An SXS run's own resolutions are one run."""
     if not folder.is_dir() or sxs.find(folder):

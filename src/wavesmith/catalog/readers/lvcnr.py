@@ -63,8 +63,7 @@ def _read(file: Path, radius: float | None) -> Run:
         _mass_ratio(attributes),
         [_vector(attributes, f"spin{body}") for body in (1, 2)],
         as_number(attributes.get("eccentricity"), bound_allowed=True),
-        _vector(attributes, "LNhat"),
-        _vector(attributes, "nhat"),
+        *(_vector(attributes, name) for name in ("LNhat", "nhat")),
     )
     return with_sign(run, -1, "marked") if is_marked else run
 

@@ -37,10 +37,8 @@ def _read(file: Path, groups: dict[float, str], radius: float | None) -> Run:
         for named in filter(None, map(_MODE.fullmatch, names)):
             if is_radiative(mode := (int(named[1]), int(named[2])), file):
                 check_run_size(file, len(times), len(rows) + 1)
-                parts = [
-                    read_real(group, f"{named[0]}/{part}", MOST_SAMPLES_PER_MODE)
-                    for part in ("real", "imaginary")
-                ]
+                names_of_parts = (f"{named[0]}/real", f"{named[0]}/imaginary")
+                parts = [read_real(group, name, MOST_SAMPLES_PER_MODE) for name in names_of_parts]
                 rows[mode] = join_restarts(file, [np.column_stack([times, *parts])])
     if not rows:
         raise InputError(f"{file}: holds no modes at the radius {radius:g}. Write it again.")

@@ -29,7 +29,7 @@ FORMAT = "SXS (Strain_N2.h5, rhOverM_Asymptotic_GeometricUnits.h5 or rMPsi4_Asym
 _WAVEFORM_NAME = re.compile(
     r"(?P<prefix>.*[:_])??(?:(?P<strain>rhOverM_\w*|Strain_N\d)|rMPsi4_\w*|Psi4_N\d|ExtraWaveforms)\.h5"
 )
-_METADATA_NAME = re.compile(r"(?:.*[:_])?metadata\.(?:json|txt)")
+_METADATA_NAME = re.compile(r"(?:.*[:_])?metadata\.(?i:json|txt)")
 _LEVEL = re.compile(r"Lev(-?\d+)")
 _DATASET_NAME = re.compile(r"Y_l(\d+)_m(-?\d+)\.dat")
 

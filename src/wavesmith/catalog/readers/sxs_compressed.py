@@ -62,8 +62,6 @@ def read_compressed(file: Path, group: h5py.Group) -> tuple[RealArray, dict[Mode
     stated = waveform.json_data.get("data_info", {})
     if not all(stated.get(f"{scale}_is_scaled_out", True) for scale in "rm") or len(waveform.t) < 2:
         raise InputError(f"{file}: is not a waveform scaled by r and M. Use the catalog's Strain_N2.h5.")
-    modes = {
-        (int(ell), int(m)): series for (ell, m), series in zip(waveform.LM, waveform.ndarray.T, strict=True)
-    }
-    radiative = {mode: series.copy() for mode, series in modes.items() if is_radiative(mode, file)}
+    stored = zip(map(tuple, waveform.LM.tolist()), waveform.ndarray.T, strict=True)
+    radiative = {mode: series.copy() for mode, series in stored if is_radiative(mode, file)}
     return np.array(waveform.t), radiative, NEWER_SIGN_COMMIT in str(waveform.json_data.get("version_info"))

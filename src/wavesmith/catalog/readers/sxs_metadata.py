@@ -24,11 +24,8 @@ _EPOCHS = ("reference", "relaxed", "initial")  # once the junk has left, where t
 def marks_newer_sign(opened: h5py.File, history: str) -> bool:
     """Whether the dataset `history` lists SpEC's change to the sign of strain."""
     listed = opened.get(history) if history.encode() in opened.id else None  # a failed `get` is slow
-    return (
-        isinstance(listed, h5py.Dataset)
-        and 0 < (listed.size or 0) < 500
-        and NEWER_SIGN_COMMIT in str(listed[()])
-    )
+    is_small = isinstance(listed, h5py.Dataset) and 0 < (listed.size or 0) < 500
+    return is_small and NEWER_SIGN_COMMIT in str(opened[history][()])
 
 
 def with_metadata(run: Run, file: Path) -> Run:
@@ -61,22 +58,18 @@ def with_metadata(run: Run, file: Path) -> Run:
 
 def _orientation(stored: dict[str, Any]) -> tuple[RealArray | None, RealArray | None]:
     """The orbit's axis and the separation, at the time at which the spins are stated."""
-    epoch = next(
-        (each for each in _EPOCHS if any(name.startswith(f"{each}_") and "spin" in name for name in stored)),
-        _EPOCHS[0],
-    )
+    stated = {name.partition("_")[0] for name in stored if "spin" in name}
+    epoch = next((each for each in _EPOCHS if each in stated), _EPOCHS[0])
     frequency = stored.get(f"{epoch}_orbital_frequency")
     about_z = as_number(frequency)  # the initial one is a number
     first, second = (as_vector(stored.get(f"{epoch}_position{body}")) for body in (1, 2))
-    return (
-        as_vector(frequency if about_z is None else [0, 0, about_z]),
-        None if first is None or second is None else first - second,
-    )
+    separation = None if first is None or second is None else first - second
+    return as_vector(frequency if about_z is None else [0, 0, about_z]), separation
 
 
 def _entries(file: Path) -> dict[str, Any]:
     text = read_text(file, MOST_TABLE_BYTES)
-    if file.suffix == ".json":
+    if file.suffix.lower() == ".json":
         try:
             stored = dict(json.loads(text).items())
         except (ValueError, AttributeError, RecursionError) as error:

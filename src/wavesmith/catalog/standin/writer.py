@@ -17,7 +17,8 @@ from wavesmith.catalog.standin.families import OMEGA_RANGE, adm_mass, equal_mass
 from wavesmith.catalog.table import TABLE_NAME
 from wavesmith.waveform.modes import Mode, partner, partner_series
 
-Strain = Callable[[RealArray], dict[Mode, ComplexArray]]
+_Modes = dict[Mode, ComplexArray]
+Strain = Callable[[RealArray], _Modes]
 
 _RADII = (100.0, 140.0)  # code units, like the step
 _STEP = 0.75
@@ -33,9 +34,7 @@ def write_stand_in(folder: str | Path, seed: int = 0, runs: int = 59, unequal_ma
     if folder.exists() and (folder.is_file() or any(folder.iterdir())):
         raise InputError(f"{folder}: exists and is not an empty folder. Choose a new one for the stand-in.")
     announce("Generating the synthetic stand-in catalog")
-    family: Callable[..., dict[Mode, ComplexArray]] = (
-        unequal_mass_strain if unequal_masses else equal_mass_strain
-    )
+    family: Callable[..., _Modes] = unequal_mass_strain if unequal_masses else equal_mass_strain
     names = ["omega1", "omega2"] if unequal_masses else ["omega"]
     shares = corners_then_scattered(runs, 2, seed) if unequal_masses else np.linspace(0, 1, runs)[:, None]
     table = [f"path,{','.join(names)},adm_mass,field_mass,synthetic"]

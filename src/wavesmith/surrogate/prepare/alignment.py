@@ -9,13 +9,7 @@ from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith.catalog.collection import Catalog, abridged
 from wavesmith.catalog.run import Run, bridged, finite_part
-from wavesmith.surrogate.prepare.timing import (
-    check_window,
-    checked_landmarks,
-    continued,
-    modes_within,
-    shared_window,
-)
+from wavesmith.surrogate.prepare import timing
 from wavesmith.surrogate.prepare.training_set import BRIEF_SPAN_M, TrainingSet, without_modes
 from wavesmith.surrogate.prepare.trust import transform_for
 from wavesmith.waveform.harmonics import HIGHEST_ELL
@@ -56,32 +50,25 @@ def condition(
     runs = sorted(catalog, key=lambda run: ([run.parameters[name] for name in parameters], run.name))
     wanted, remarks = _choose_modes(catalog, modes)
     # A -m mode is needed only where some run stores it beside its partner, and may thus break the symmetry.
-    signed = sorted(
-        {
-            *wanted,
-            *(
-                partner(mode)
-                for mode in wanted
-                if any({mode, partner(mode)} <= run.modes.keys() for run in runs)
-            ),
-        }
-    )
+    paired = [mode for mode in wanted if any({mode, partner(mode)} <= run.modes.keys() for run in runs)]
+    signed = sorted({*wanted, *map(partner, paired)})
     dominant = dominant_mode({mode: _typical_share(runs, mode) for mode in wanted})
 
     # A silent run has no peak and narrows no window. It enters the fit as zeros.
     every_run, mended = runs, [bridged(run) for run in runs]
     heard = np.flatnonzero(np.logical_not(silent_runs(mended)))
     runs = [runs[index] for index in heard]
-    marks = checked_landmarks([mended[index] for index in heard], dominant)
+    marks = timing.checked_landmarks([mended[index] for index in heard], dominant)
     inspiral = bool(np.mean([mark.inspirals for mark in marks]) > 0.5)
     stepped = marks[0].by_news and dominant[1] != 0
     if window is not None:
-        check_window(runs, marks, window)
-    start, end = window or shared_window(runs, marks, inspiral)
+        timing.check_window(runs, marks, window)
+    start, end = window or timing.shared_window(runs, marks, inspiral)
     powers = [_heard_power(run, mark) for run, mark in zip(runs, marks, strict=True)]
     simulated_from, caveats = -np.inf, []
     needed = np.floor(min(at[np.argmax(shares.cumsum() >= _MAY_BE_LOST)] for at, shares in powers))
-    if inspiral and not window and needed < start - 1 and (longer := continued(runs, marks, signed, needed)):
+    loses_opening = inspiral and not window and needed < start - 1
+    if loses_opening and (longer := timing.continued(runs, marks, signed, needed)):
         simulated_from, start, runs = start, needed, longer
         caveats.append(
             f"Not every run reaches back beyond {simulated_from:.0f} M from its peak. From {start:.0f} M to "
@@ -101,7 +88,7 @@ def condition(
     for index, run, mark in zip(heard, runs, marks, strict=True):
         first = mark.peak + start if window or inspiral else max(mark.peak + start, mark.junk_ends)
         last = min(mark.peak + end, run.times[-1])
-        values[:, index] = modes_within(run, signed, mark.peak + times, first, last, stepped)
+        values[:, index] = timing.modes_within(run, signed, mark.peak + times, first, last, stepped)
 
     training = TrainingSet(
         names=tuple(run.name for run in every_run),

@@ -140,20 +140,16 @@ def shared_window(runs: Sequence[Run], marks: Sequence[Landmarks], inspiral: boo
 
     A run that opens or ends in silence is taken to be silent beyond, so only the others can narrow it.
     """
+    before, after = [], []
     for run, mark in zip(runs, marks, strict=True):
+        is_quiet = mark.opens_quietly and not inspiral
+        before.append((mark.peak - mark.junk_ends, mark.peak - mark.onset, is_quiet))
+        after.append((run.times[-1] - mark.peak, mark.fade - mark.peak, mark.ends_quietly))
         if mark.junk_ends > mark.peak - 10 or run.times[-1] < mark.peak + 10:
             raise InputError(
                 f"{run.name}: holds no whole merger (it spans {mark.junk_ends - mark.peak:.0f} to "
                 f"{run.times[-1] - mark.peak:.0f} M around its peak). {_leave_out(run)}"
             )
-    before = [
-        (mark.peak - mark.junk_ends, mark.peak - mark.onset, mark.opens_quietly and not inspiral)
-        for mark in marks
-    ]
-    after = [
-        (run.times[-1] - mark.peak, mark.fade - mark.peak, mark.ends_quietly)
-        for run, mark in zip(runs, marks, strict=True)
-    ]
     return -_reach(before, 150.0), _reach(after, 100.0 if inspiral else 150.0)
 
 

@@ -40,12 +40,9 @@ def lowest_trusted_mf(training: TrainingSet, transform: Transform, runs: Iterabl
         limits.append(frequency + 0.5 * np.sqrt(3 / 8 * frequency / -untapered))
     if training.quantity == "psi4":
         thin = slice(None, None, -(-len(training.points) // _RUNS_JUDGED))
-        mf, spectra = _amplitude_spectra(
-            transform, np.stack([rows[thin] for rows in training.modes.values()], 1)
-        )
-        limits.append(
-            np.quantile([_drift_limit(mf, spectrum) for spectrum in spectra if spectrum.any()], 0.9)
-        )
+        psi4 = np.stack([rows[thin] for rows in training.modes.values()], 1)
+        mf, spectra = _amplitude_spectra(transform, psi4)
+        limits.append(np.quantile([_drift_limit(mf, each) for each in spectra if each.any()], 0.9))
         limits += [_radius_limit(training, transform, run) for run in runs]
     return float(max(limits))
 
@@ -89,16 +86,10 @@ def _radius_limit(training: TrainingSet, transform: Transform, run: Run) -> floa
     modes = [mode for mode in training.modes if other and mode in run.modes and mode in other.modes]
     if other is None or not modes or not all(np.isfinite(other.modes[mode]).all() for mode in modes):
         return 0.0
-    peaks = [each.merger().time for each in (run, other)]
-    if other.times[-1] - peaks[1] < 50:  # the ringdown has not reached that radius
+    if other.times[-1] - other.merger().time < 50:  # the ringdown has not reached that radius
         return 0.0
-    pair = np.array(
-        [
-            sample_modes(each, modes, peak + training.times)
-            for each, peak in zip((run, other), peaks, strict=True)
-        ]
-    )
-    mf, spectra = _amplitude_spectra(transform, pair)
+    pair = [sample_modes(each, modes, each.merger().time + training.times) for each in (run, other)]
+    mf, spectra = _amplitude_spectra(transform, np.array(pair))
     peak = _main_band(mf, spectra[0])
     news = spectra[:, 1 : peak // 2] / mf[1 : peak // 2]
     # A difference in overall size is no drift; it is reported as the spread between radii.

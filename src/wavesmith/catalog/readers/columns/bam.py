@@ -9,13 +9,12 @@ from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative
 
 FORMAT = "BAM (Rpsi4mode22_r1.l0)"
 
 # (2,-2) is 2m2.
 _FILE_NAME = re.compile(
-    r"Rpsi4mode(?P<l>[2-9]|1\d)(?P<m>[m-]?(?:0|[1-9]\d?))_r(?P<index>\d{1,9})(?:\.l(?P<level>\d{1,9}))?"
+    r"(?i)Rpsi4mode(?P<l>[2-9]|1\d)(?P<m>[m-]?(?:0|[1-9]\d?))_r(?P<index>\d{1,9})(?:\.l(?P<level>\d{1,9}))?"
     rf"(?:\.(?:asc|dat|txt))?{COMPRESSED_SUFFIX}"
 )
 _RADIUS = re.compile(r"\br\s*=\s*([^\s\"]+)")
@@ -32,12 +31,12 @@ def find(path: Path) -> FoundRun | None:
             radii[index] = as_number(stated[1]) or 0.0
     pieces = []
     for file, named in files:
-        index, mode = int(named["index"]), (int(named["l"]), int(named["m"].replace("m", "-")))
+        index, mode = int(named["index"]), (int(named["l"]), int(named["m"].lower().replace("m", "-")))
         if not 0 < radii.get(index, 0.0) < 1e9:
             raise InputError(
                 f"{file}: does not state its radius, and r{index} is only an index. Put a line such as "
                 '" Rpsi4: r = 800.0 " at its top.'
             )
-        if int(named["level"] or 0) == finest[index] and is_radiative(mode, file):
+        if int(named["level"] or 0) == finest[index]:
             pieces.append(Piece(file, mode, radii[index], width=3))
-    return Pieces(path, tuple(pieces), times_radius=True).found if pieces else None
+    return Pieces(path, pieces, times_radius=True).found()

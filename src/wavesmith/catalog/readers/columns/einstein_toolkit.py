@@ -8,7 +8,6 @@ from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_bytes
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative
 
 FORMAT = "Einstein Toolkit Multipole output (mp_psi4_l2_m2_r100.00.asc or mp_psi4.h5)"
 
@@ -27,8 +26,7 @@ def find(path: Path) -> FoundRun | None:
             with open_hdf5(Path(file)) as opened:
                 matches = [re.fullmatch(_MODE_AND_RADIUS, str(name)) for name in opened]
             pieces += [_piece(file, dataset[0], dataset) for dataset in matches if dataset]
-    radiative = tuple(piece for piece in pieces if is_radiative(piece.mode, piece.file) and piece.radius)
-    return Pieces(path, radiative, times_radius=False).found if radiative else None
+    return Pieces(path, [piece for piece in pieces if piece.radius], times_radius=False).found()
 
 
 def _piece(file: str, dataset: str | None, named: re.Match[str]) -> Piece:

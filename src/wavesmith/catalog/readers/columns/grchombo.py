@@ -9,13 +9,13 @@ from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.waveform.modes import Mode
 
 FORMAT = "GRChombo or GRTeclyn mode integrals (Weyl4_mode_22.dat)"
 
 # l and m stand side by side, so 102 is (10,2). Weyl4_extraction_000022.dat is a surface at one step.
-_FILE_NAME = re.compile(rf"(?P<prefix>.*?)(?<!\d)(?P<l>1\d|[2-9])(?P<m>0|-?[1-9]\d?)\.dat{COMPRESSED_SUFFIX}")
+_MODE = r"(?<!\d)(?P<l>1\d|[2-9])(?P<m>0|-?[1-9]\d?)"
+_FILE_NAME = re.compile(rf"(?P<prefix>.*?){_MODE}\.(?i:dat){COMPRESSED_SUFFIX}")
 _RADII_LINE = re.compile(r"^#\s*r\s*=(.*)$", re.MULTILINE)
 _HEADER_BYTES = 16_384
 
@@ -28,8 +28,7 @@ def find(path: Path) -> FoundRun | None:
     for file in sorted({file for file, _ in files} - {piece.file for piece in pieces}) if pieces else ():
         if read_text(file, 1, head_only=True):
             raise InputError(f"{file}: has no `# r = ...` line. Copy the header from the run's first file.")
-    radiative = tuple(piece for piece in pieces if is_radiative(piece.mode, piece.file))
-    return Pieces(path, radiative, times_radius=True).found if radiative else None
+    return Pieces(path, pieces, times_radius=True).found()
 
 
 def _pieces(file: str, mode: Mode) -> list[Piece]:

@@ -28,10 +28,11 @@ def read_as(plain: Pieces) -> Pieces:
     return replace(plain, times_radius=True, units="M", conjugate=True)
 
 
-def unless_cut(plain: Pieces) -> FoundRun:
+def unless_cut(plain: Pieces) -> FoundRun | None:
     """Three bare columns under MAYA's name may be its strain, cut down, or h that is not yet times r."""
-    in_doubt = _is_named_so(plain.pieces[0].file) and not plain.times_radius and plain.radii
-    return FoundRun(partial(_read, plain), plain.radii) if in_doubt else plain.found
+    found = plain.found()
+    in_doubt = _is_named_so(plain.pieces[0].file) and not plain.times_radius
+    return replace(found, read=partial(_read, plain)) if found and found.radii and in_doubt else found
 
 
 def _is_named_so(file: str) -> bool:

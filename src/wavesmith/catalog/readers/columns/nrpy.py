@@ -11,7 +11,7 @@ from wavesmith.catalog.readers.series import is_radiative
 
 FORMAT = "NRPy (Rpsi4_l2-r0100.0.txt)"
 
-_FILE_NAME = re.compile(rf"Rpsi4_l(?P<l>\d{{1,9}})-r(?P<radius>\d{{1,9}}(?:\.\d+)?){TABLE_SUFFIX}")
+_FILE_NAME = re.compile(rf"(?i)Rpsi4_l(?P<l>\d{{1,9}})-r(?P<radius>\d{{1,9}}(?:\.\d+)?){TABLE_SUFFIX}")
 
 
 def find(path: Path) -> FoundRun | None:
@@ -21,4 +21,4 @@ def find(path: Path) -> FoundRun | None:
         if is_radiative((ell := int(named["l"]), 0), file)
         for m in range(-ell, ell + 1)
     )
-    return Pieces(path, pieces, times_radius=True, retarded=True).found if pieces else None
+    return Pieces(path, pieces, times_radius=True, retarded=True).found()

@@ -2,9 +2,8 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import combinations, groupby
 from pathlib import Path
 from typing import Literal
@@ -17,7 +16,7 @@ from wavesmith._util.hdf5 import open_hdf5, read_real
 from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith._util.text_files import read_columns
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import join_restarts, on_shared_times, scale
+from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times, scale
 from wavesmith.catalog.run import Run
 from wavesmith.waveform.modes import Mode, Quantity
 
@@ -45,7 +44,7 @@ class Piece:
 @dataclass(frozen=True)
 class Pieces:
     path: Path
-    pieces: tuple[Piece, ...]  # in the order of the restarts
+    pieces: Sequence[Piece]  # in the order of the restarts
     times_radius: bool  # whether the stored values are multiplied by r already
     quantity: Quantity = "psi4"
     units: Literal["M", "code"] = "code"
@@ -55,13 +54,11 @@ class Pieces:
     metadata: Mapping[str, float] = field(default_factory=dict)
     remarks: tuple[str, ...] = ()
 
-    @cached_property
-    def radii(self) -> tuple[float, ...]:
-        return tuple(sorted({piece.radius for piece in self.pieces if piece.radius is not None}))
-
-    @property
-    def found(self) -> FoundRun:
-        return FoundRun(self.read, self.radii)
+    def found(self) -> FoundRun | None:
+        """None where no piece is of a mode that radiates."""
+        kept = [piece for piece in self.pieces if is_radiative(piece.mode, piece.file)]
+        radii = tuple(sorted({piece.radius for piece in kept if piece.radius is not None}))
+        return FoundRun(replace(self, pieces=kept).read, radii) if kept else None
 
     def read(self, radius: float | None) -> Run:
         by_mode: dict[Mode, list[tuple[str, RealArray]]] = defaultdict(list)
@@ -106,15 +103,12 @@ def _read_file(file: str, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArra
     count, width = text.rows.shape
     for piece in pieces:
         if count and (width < piece.real_column + 2 or piece.width not in (None, width)):
-            raise InputError(f"{file}: has {width} columns, not {piece.width or 3}. {_mend(piece)}")
+            mend = SAVE_AS if piece.width in (None, 3) else "It must hold t, then pairs of Re and Im."
+            raise InputError(f"{file}: has {width} columns, not {piece.width or 3}. {mend}")
         if not count and any(line.strip()[:1] not in ("", "#") for line in text.header.splitlines()[:-1]):
             raise InputError(f"{file}: holds text but no rows of numbers. Mend or remove it.")
         rows = text.rows if width <= 3 else text.rows[:, [0, piece.real_column, piece.real_column + 1]]
         yield piece, rows, text.header
-
-
-def _mend(piece: Piece) -> str:
-    return SAVE_AS if piece.width in (None, 3) else "It must hold t, then pairs of Re and Im."
 
 
 def _check_one_simulation(path: Path, parts: list[tuple[str, RealArray]]) -> None:

@@ -34,10 +34,6 @@ _OTHER_COLUMNS = re.compile(
 )
 
 
-def names_a_mode(file: Path) -> bool:
-    return _FILE_NAME.fullmatch(file.name) is not None
-
-
 @dataclass(frozen=True)
 class _Table:
     file: str
@@ -84,7 +80,7 @@ def find(path: Path) -> FoundRun | None:
     pieces = tuple(map(_piece, tables))
     by_name = Pieces(path, pieces, times_radius, first.quantity, "M" if in_units_of_m else "code")
     if writer != "plain":
-        return (core.read_as(by_name, first.head) if writer == "CoRe" else maya.read_as(by_name)).found
+        return (core.read_as(by_name, first.head) if writer == "CoRe" else maya.read_as(by_name)).found()
     if in_units_of_m and not times_radius:
         raise InputError(f"{first.file}: is scaled by M but not by r. {SAVE_AS}")
     return maya.unless_cut(by_name)
