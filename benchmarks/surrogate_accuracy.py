@@ -16,7 +16,7 @@ from benchmarks.common import DATA
 from wavesmith.surrogate.held_out import amplitude_error
 from wavesmith.surrogate.prepare.orientation import best_rotation
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import label, rotated, with_partners
 
@@ -43,7 +43,7 @@ def line(name, values):
 
 def leave_one_out(name, window):
     catalog = ws.open_catalog(DATA / "catalogs" / name)
-    truth, _ = prepare(catalog, Request(window=window))
+    truth, _ = prepare(catalog, BuildRequest(window=window))
     ratios, found, estimates, amplitudes = truth.points[:, 0], {}, [], []
     for index in range(1, len(ratios) - 1):
         rest, others = catalog.without(truth.names[index]), np.arange(len(ratios)) != index

@@ -15,7 +15,7 @@ from wavesmith.auditing.selecting import select_runs
 from wavesmith.surrogate.fit.fitting import fit_model
 from wavesmith.surrogate.fit.settings import Settings
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 CORRUPT = "eco30"
 WINDOW_M = (-100.0, 100.0)
@@ -23,7 +23,7 @@ WINDOW_M = (-100.0, 100.0)
 
 def between_neighbours(catalog: ws.Catalog, method: str, omegas: np.ndarray) -> np.ndarray:
     """(2,2) from a fit of exactly these runs, with no screening."""
-    training, space = prepare(catalog, Request(window=WINDOW_M), method)
+    training, space = prepare(catalog, BuildRequest(window=WINDOW_M), method)
     return fit_model(catalog, training, space, Settings(method)).modes(omega=omegas)[2, 2]
 
 
@@ -37,7 +37,7 @@ def main(clean: ws.Catalog) -> None:
         run = with_fault(clean[CORRUPT], kind, (2, 2), SIZES[kind][1], np.random.default_rng(1000))
         corrupt = replace(clean, runs=tuple(run if each.name == CORRUPT else each for each in clean))
         start = time.perf_counter()
-        dropped = list(select_runs(corrupt, Request(window=WINDOW_M)).left_out)
+        dropped = list(select_runs(corrupt, BuildRequest(window=WINDOW_M)).left_out)
         seconds = time.perf_counter() - start
         for method, truth in healthy.items():
             fits = (between_neighbours(each, method, omegas) for each in (corrupt, corrupt.without(*dropped)))

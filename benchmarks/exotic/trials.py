@@ -12,7 +12,7 @@ from wavesmith.surrogate.fit.auto import fit_auto
 from wavesmith.surrogate.held_out import amplitude_error
 from wavesmith.surrogate.prepare.alignment import condition
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 from wavesmith.surrogate.prepare.trust import transform_for
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.resampling import STEP_M
@@ -23,7 +23,7 @@ _SPOILT, _TIMES_WORSE = 1e-4, 3.0
 def left_alone(healthy: Healthy) -> Counter:
     """`cut` is the largest share of a run's power that the model's window and its taper lose."""
     catalog = healthy.catalog
-    selection = select_runs(catalog, Request())
+    selection = select_runs(catalog, BuildRequest())
     training = condition(selection.runs, list(catalog[0].parameters))
     # An inspiral's taper lies below the trusted frequency, and is not taken for signal.
     taper = 1.0 if training.inspiral else transform_for(training).taper
@@ -43,7 +43,7 @@ def with_faults(healthy: Healthy, seed: int) -> Counter:
     """A fault in a tenth of the runs."""
     catalog = healthy.catalog
     faulty, planted = plant(catalog, max(1, round(len(catalog) / 10)), seed)
-    findings, selection = ws.audit(faulty), select_runs(faulty, Request())
+    findings, selection = ws.audit(faulty), select_runs(faulty, BuildRequest())
     counts = Counter(
         planted=len(planted),
         found=sum(verdict.found for verdict in verdicts(planted, findings)),
@@ -67,7 +67,7 @@ def spoils(catalog: ws.Catalog, faulty: ws.Run, mode: tuple[int, int]) -> bool:
     others = catalog.without(faulty.name)
 
     def missed(runs: ws.Catalog) -> float:
-        training, space = prepare(runs, Request())
+        training, space = prepare(runs, BuildRequest())
         fit = fit_auto(training.only(mode), space, [np.arange(len(training.points))])[0].waveforms
         series = np.interp(truth.times, training.times, fit(truth.points[[row]])[mode][0], left=0, right=0)
         expected = truth.modes[mode][row]

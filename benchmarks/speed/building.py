@@ -7,9 +7,9 @@ import torch
 import wavesmith as ws
 from benchmarks.speed.peers import arby_models
 from benchmarks.speed.timing import duration, feature_header, feature_row, once, process_cost, row, size
-from wavesmith.report.comparison import write_report
+from wavesmith.report.method_study import write_report
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 _CATALOGS = {
     "sxs-nonspinning": "22 SXS runs",
@@ -53,5 +53,5 @@ def measure(inputs):
 
 def _bare_fits(catalog):
     """No peer reads, audits, aligns or cross-validates, so this is a floor and no rival."""
-    training, _ = prepare(catalog, Request())
+    training, _ = prepare(catalog, BuildRequest())
     return f"arby's one fit to aligned arrays takes {duration(once(partial(arby_models, training))[0])}"

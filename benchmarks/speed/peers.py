@@ -8,7 +8,7 @@ from scipy.interpolate import interp1d
 
 from benchmarks.common import interferometers
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 SOURCE = {"total_mass": 259.0, "luminosity_distance": 550.0, "theta_jn": 0.8, "phase": 1.0}
 
@@ -17,7 +17,7 @@ class PaperRecipe:
     """The Proca paper's surrogate: a complex basis of 10, cubic `interp1d`, resampling and an FFT."""
 
     def __init__(self, catalog, modes=None, window=None):
-        self.training, _ = prepare(catalog, Request(modes, window), "svd")
+        self.training, _ = prepare(catalog, BuildRequest(modes, window), "svd")
         self.parts = {}
         for mode, rows in self.training.modes.items():
             basis = np.linalg.svd(rows, full_matrices=False)[2][:10]

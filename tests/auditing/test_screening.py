@@ -7,13 +7,13 @@ import wavesmith as ws
 from wavesmith.auditing.screening import doubted_runs
 from wavesmith.auditing.selecting import select_runs
 from wavesmith.catalog.standin.families import equal_mass_strain, unequal_mass_strain
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 TIMES = np.arange(-250.0, 150.0, 0.5)
 
 
 def dropped(catalog, *request):
-    return select_runs(catalog, Request(*request)).left_out
+    return select_runs(catalog, BuildRequest(*request)).left_out
 
 
 def bump(centre):
@@ -95,4 +95,4 @@ def test_no_real_run_is_dropped(data, name):
     if name == "boson-stars":  # their files state no parameter that varies
         catalog = ws.Catalog(tuple(replace(run, parameters={"x": x / 4}) for x, run in enumerate(catalog)))
     for left_out in ([], *([name] for name in catalog.names[::4])):
-        assert select_runs(catalog, Request(exclude=left_out)).left_out == {}
+        assert select_runs(catalog, BuildRequest(exclude=left_out)).left_out == {}

@@ -5,7 +5,7 @@ import pytest
 
 import wavesmith as ws
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 
 @pytest.mark.parametrize(
@@ -14,7 +14,7 @@ from wavesmith.surrogate.prepare.request import Request
 )
 def test_left_out_runs_are_predicted_within_their_error_bars(data, name, window, median, worst):
     catalog = ws.open_catalog(data / "catalogs" / name, modes=[(2, 2)])
-    truth, _ = prepare(catalog, Request(window=window))
+    truth, _ = prepare(catalog, BuildRequest(window=window))
     mismatches, estimates = [], []
     for index in range(1, len(catalog) - 1):
         rest = catalog.without(truth.names[index])

@@ -63,7 +63,7 @@ def read_real(group: h5py.Group, name: str, most_rows: int, columns: int | None 
     return values
 
 
-def plain(value: Any) -> Any:
+def native(value: Any) -> Any:
     """An attribute's value as Python's own text, number or list."""
     if isinstance(value, np.ndarray | np.generic):
         value = value.item() if value.size == 1 else value.tolist()

@@ -19,7 +19,7 @@ from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.influence import harm_done
 from wavesmith.surrogate.prepare.alignment import check_units
 from wavesmith.surrogate.prepare.preparation import aligned_runs
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,7 +63,7 @@ class Selection:
         return sentences
 
 
-def select_runs(catalog: Catalog, request: Request) -> Selection:
+def select_runs(catalog: Catalog, request: BuildRequest) -> Selection:
     kept, excluded = ({catalog[name].name for name in names} for names in (request.keep, request.exclude))
     if both := sorted(kept & excluded):
         raise InputError(f"{both[0]} is in both --keep and --exclude. Choose one.")

@@ -63,7 +63,7 @@ def build(
 
     check_replaceable(output, MODEL_SIGNATURE)
     texts = options.named_values("--periodic", periodic, "relative_phase=6.2832")
-    periods = {name: options.number("--periodic", text) for name, text in (texts or {}).items()}
+    periods = {name: options.parsed_number("--periodic", text) for name, text in (texts or {}).items()}
     settings = {field.name: context.params.get(field.name) for field in fields(Hyperparameters)}
     with showing_progress():
         model = build_model(

@@ -66,7 +66,7 @@ def named_file_lists(option: str, texts: list[str] | None) -> dict[str, list[Pat
     return files or None
 
 
-def number(option: str, text: str) -> float:
+def parsed_number(option: str, text: str) -> float:
     try:
         return float(text)
     except ValueError as error:
@@ -91,4 +91,4 @@ def parsed_names(text: str | None) -> list[str] | None:
 
 
 def parsed_radius(text: str | None) -> float | str | None:
-    return text if text in (None, "extrapolate") else number("--radius", str(text))
+    return text if text in (None, "extrapolate") else parsed_number("--radius", str(text))

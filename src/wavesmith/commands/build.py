@@ -16,7 +16,7 @@ from wavesmith.surrogate.fit.fitting import fit_model
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 from wavesmith.waveform.modes import Mode
 
 
@@ -47,7 +47,7 @@ def build(
     if (catalog is None) == (approximant is None) or (approximant is None and (mass_ratio or spin)):
         raise InputError("Give either a catalog, or --approximant with its --mass-ratio and --spin.")
     remarks = []
-    request = Request(modes, window, keep, exclude, parameters, periodic)
+    request = BuildRequest(modes, window, keep, exclude, parameters, periodic)
     with own_threads():
         if approximant is None:
             selection = select_runs(opened(catalog, radius), request)

@@ -23,7 +23,7 @@ from wavesmith.surrogate.fit.validation import Split, hold_out, interleaved_spli
 from wavesmith.surrogate.held_out import HeldOut
 from wavesmith.surrogate.model import Waveforms
 from wavesmith.surrogate.prepare.preparation import prepare
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 from wavesmith.surrogate.prepare.training_set import TrainingSet
 from wavesmith.surrogate.published import ENCODERS
 from wavesmith.surrogate.published.decoding import DecodedModes
@@ -69,7 +69,7 @@ def compare(
 
     methods, fits = {}, {}
     with own_threads():
-        request = Request(modes, window, keep, exclude, parameters)
+        request = BuildRequest(modes, window, keep, exclude, parameters)
         selection = select_runs(opened(catalog, radius), request)
         runs = selection.runs
         # `auto` gets the paper's window too, so that all methods face the same noise.
@@ -113,7 +113,7 @@ def compare(
     middle = np.linalg.norm(space.to_unit(training.points[split.tested]) - 0.5, axis=1).argmin()
     study = Study(summary, training, fits["svd"], int(split.tested[middle]))
     if output is not None:
-        from wavesmith.report.comparison import write_report
+        from wavesmith.report.method_study import write_report
 
         announce("Drawing the report")
         write_json(Path(output) / SUMMARY_NAME, FORMAT_VERSION, summary)

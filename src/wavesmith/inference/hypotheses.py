@@ -16,8 +16,7 @@ from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.inference.summary import summarise
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
-from wavesmith.surrogate.model import Model
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import Model, WaveformFamily
 from wavesmith.surrogate.model_file import fingerprint, is_model, load_model
 
 

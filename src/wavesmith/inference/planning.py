@@ -8,7 +8,7 @@ import numpy as np
 from wavesmith._util.errors import InputError
 from wavesmith.detector.conditioning.segments import Segment
 from wavesmith.detector.network import TIME_REACH_S, Network
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.units import SOLAR_MASS_S
 

@@ -26,8 +26,7 @@ from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
 from wavesmith.sources.single_run import source_of
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.fitting import derived_columns
-from wavesmith.surrogate.model import MASS_PRODUCT
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import MASS_PRODUCT, WaveformFamily
 
 RUN_COLUMN = "run_index"
 

@@ -13,7 +13,7 @@ from wavesmith.detector.files.psd import Spectrum
 from wavesmith.detector.files.strain import Strain
 from wavesmith.detector.network import Network
 from wavesmith.likelihood.overlaps.exact import Sample, detector_strain
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.modes import power
 
 MODEL_CURVES = {

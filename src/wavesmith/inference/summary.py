@@ -21,8 +21,7 @@ from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Interval, Result
 from wavesmith.inference.verdict import judge
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
-from wavesmith.surrogate.model import MASS_PRODUCT, Model
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import MASS_PRODUCT, Model, WaveformFamily
 from wavesmith.waveform.units import BOSON_MASS_EV
 
 

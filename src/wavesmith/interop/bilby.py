@@ -13,7 +13,7 @@ from wavesmith.inference.analysis.pointwise import PointLikelihood
 from wavesmith.inference.distributions import Distribution, PriorChoice
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
-from wavesmith.interop.modes import with_modes
+from wavesmith.interop.mode_array import with_modes
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model
 from wavesmith.waveform.modes import power

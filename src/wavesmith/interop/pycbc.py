@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 if TYPE_CHECKING:
-    from wavesmith.interop.pycbc_requests import Request
+    from wavesmith.interop.pycbc_requests import WaveformRequest
 
 
 def frequency_domain(**given: Any) -> tuple[Any, Any]:
@@ -65,7 +65,7 @@ def end_frequency(**given: Any) -> float:
     return _request(given, None).end_hz
 
 
-def _request(given: dict[str, Any], lowest_hz: float | None) -> "Request":
-    from wavesmith.interop.pycbc_requests import Request
+def _request(given: dict[str, Any], lowest_hz: float | None) -> "WaveformRequest":
+    from wavesmith.interop.pycbc_requests import WaveformRequest
 
-    return Request.of(given, lowest_hz)
+    return WaveformRequest.of(given, lowest_hz)

@@ -12,7 +12,7 @@ import numpy as np
 from pycbc.waveform.waveform import FailedWaveformError, default_args
 
 from wavesmith._util.errors import InputError
-from wavesmith.interop.modes import with_modes
+from wavesmith.interop.mode_array import with_modes
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model
 from wavesmith.waveform.modes import circularity
@@ -37,13 +37,13 @@ class OutsideModelError(InputError, FailedWaveformError, RuntimeError):
 
 
 @dataclass(frozen=True, eq=False)
-class Request:
+class WaveformRequest:
     whole_model: Model
     model: Model  # with the modes that were asked for
     source: dict[str, float]  # the keywords of `model.polarizations`
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], lowest_hz: float | None) -> "Request":
+    def of(cls, given: Mapping[str, Any], lowest_hz: float | None) -> "WaveformRequest":
         """`lowest_hz` is where the waveform must hold from; zero or None takes whatever the model has."""
         model = _model(given)
         given = {name: value for name, value in given.items() if value is not None}

@@ -10,7 +10,7 @@ from wavesmith.auditing.findings import Curve, Finding, Findings
 from wavesmith.auditing.measures.binaries import number, spin_summary
 from wavesmith.catalog.quantities import varies
 from wavesmith.catalog.run import Run
-from wavesmith.report.page import BLUE, GREY, ORANGE, RED, new_figure, plain
+from wavesmith.report.page import BLUE, GREY, ORANGE, RED, literal, new_figure
 from wavesmith.waveform.modes import label
 
 _MARGIN_M = 60.0
@@ -92,7 +92,8 @@ def parameter_plot(findings: Findings) -> Figure | None:
                     across, up = columns[names[column]][members], columns[names[row + 1]][members]
                     axes.plot(across, up, marker, color=colour, label=group if row == 0 else None)
             axes.set(
-                xlabel=plain(names[column]) * (row == size - 1), ylabel=plain(names[row + 1]) * (column == 0)
+                xlabel=literal(names[column]) * (row == size - 1),
+                ylabel=literal(names[row + 1]) * (column == 0),
             )
     figure.legend(loc="outside right center", frameon=False)
     return figure

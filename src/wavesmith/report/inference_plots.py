@@ -12,7 +12,7 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.network import Network
 from wavesmith.inference.result import Result
 from wavesmith.report.numbers import axis_label, unit_power
-from wavesmith.report.page import BLUE, GREY, ORANGE, RED, new_figure, plain
+from wavesmith.report.page import BLUE, GREY, ORANGE, RED, literal, new_figure
 
 _MOST_BARS = 30
 
@@ -113,7 +113,7 @@ def marginals_plot(curves: Mapping[str, Mapping[str, RealArray]], names: Sequenc
                 histtype="step",
                 color=colour,
                 linewidth=1.5,
-                label=plain(title),
+                label=literal(title),
             )
         axes.set(xlabel=axis_label(name, power), yticks=[])
     panels[0].set_ylabel("Probability density")
@@ -142,7 +142,7 @@ def runs_plot(runs: Sequence[Mapping[str, Any]]) -> Figure:
     figure = new_figure(8, 1.2 + 0.25 * len(ranked))
     axes = figure.subplots()
     axes.plot([run["log_bayes_factor"] for run in ranked], range(len(ranked)), "o", color=BLUE)
-    axes.set_yticks(range(len(ranked)), [plain(run["run"]) for run in ranked])
+    axes.set_yticks(range(len(ranked)), [literal(run["run"]) for run in ranked])
     axes.set_xlabel("ln B of the run")
     axes.grid(axis="y", alpha=0.4)
     return figure

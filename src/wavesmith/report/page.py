@@ -31,7 +31,7 @@ def new_figure(width_in: float, height_in: float, arranged: bool = True) -> Figu
     return _PlainFigure(figsize=(width_in, height_in), layout="constrained" if arranged else None)
 
 
-def plain(text: str) -> str:
+def literal(text: str) -> str:
     """Users' text for a plot, where a dollar sign would start a formula."""
     return text.replace("$", r"\$")
 

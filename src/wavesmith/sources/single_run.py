@@ -8,7 +8,7 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.surrogate.prepare.alignment import condition
 from wavesmith.surrogate.prepare.trust import lowest_trusted_mf, transform_for
 from wavesmith.waveform.modes import Mode, with_partners

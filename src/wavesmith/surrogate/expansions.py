@@ -33,7 +33,7 @@ class Expansion:
 
 @dataclass(frozen=True, eq=False)
 class ExpandedMode:
-    parts: tuple[Expansion, ...]  # as `joined` takes them
+    parts: tuple[Expansion, ...]  # as `as_complex` takes them
     co_orbital: bool
 
 
@@ -49,11 +49,13 @@ class ExpandedModes:
             if mode == self.dominant:
                 dominant_phase = series[-1]
             if not fit.co_orbital:
-                waveforms[mode] = joined(series)
+                waveforms[mode] = as_complex(series)
             elif len(series) == 1:
-                waveforms[mode] = turned(joined(series), dominant_phase, mode[1] / self.dominant[1])
+                waveforms[mode] = turned(as_complex(series), dominant_phase, mode[1] / self.dominant[1])
             else:
-                waveforms[mode] = joined([series[0], series[1] + mode[1] / self.dominant[1] * dominant_phase])
+                waveforms[mode] = as_complex(
+                    [series[0], series[1] + mode[1] / self.dominant[1] * dominant_phase]
+                )
         return waveforms
 
     @cached_property
@@ -71,6 +73,6 @@ class ExpandedModes:
         return f"{form}{', relative to the orbit' if fit.co_orbital else ''}; basis of {sizes}"
 
 
-def joined(parts: list[RealArray]) -> ComplexArray:
+def as_complex(parts: list[RealArray]) -> ComplexArray:
     """One part holds each sample's Re and Im side by side; two hold amplitude and phase."""
     return turned(parts[0], parts[1], 1.0) if len(parts) == 2 else parts[0].view(complex)

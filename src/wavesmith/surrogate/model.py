@@ -38,7 +38,7 @@ class Waveforms(Protocol):
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Source:
+class WaveformFamily:
     """Waveforms over a region of parameter space: all that inference needs. One run has no parameters."""
 
     space: ParameterSpace
@@ -163,7 +163,7 @@ class Source:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Model(Source):
+class Model(WaveformFamily):
     """A surrogate fitted to a catalog, with what is known of its error and its origin."""
 
     method: str

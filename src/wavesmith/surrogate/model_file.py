@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, plain
+from wavesmith._util.hdf5 import native, open_hdf5
 from wavesmith._util.storage import MODEL_SIGNATURE
 from wavesmith.surrogate.format_1 import CIRCUMSTANCES, FINGERPRINT, migrated, with_amplitude_errors
 from wavesmith.surrogate.model import Model
@@ -23,7 +23,7 @@ def load_model(path: str | Path) -> Model:
     with open_hdf5(path) as file:
         if not _declares_model(file):
             raise InputError(f"{path}: is not a wavesmith model. Make one with `wavesmith build`.")
-        version = plain(file.attrs.get("format_version"))
+        version = native(file.attrs.get("format_version"))
         try:
             if version not in (1, FORMAT_VERSION):
                 raise NotImplementedError(f"format version {version}")

@@ -15,7 +15,7 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import names_in, open_hdf5, plain, read_real
+from wavesmith._util.hdf5 import names_in, native, open_hdf5, read_real
 from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.conventions.signs import with_sign
@@ -46,7 +46,7 @@ class _Spline:
 
 def _read(file: Path, radius: float | None) -> Run:
     with open_hdf5(file) as opened:
-        attributes = {name: plain(value) for name, value in opened.attrs.items()}
+        attributes = {name: native(value) for name, value in opened.attrs.items()}
         splines = {
             mode: (_spline(file, opened, name), _spline(file, opened, f"phase{name[3:]}"))
             for mode, name in _amplitude_names(file, opened).items()
@@ -89,7 +89,7 @@ def _spline(file: Path, opened: h5py.File, name: str) -> _Spline:
     parts = ("knots", "data") if f"{name}/knots" in opened else ("X", "Y")  # the format's first names
     knots, values = (read_real(opened, f"{name}/{part}", MOST_SAMPLES_PER_MODE) for part in parts)
     stated = opened.get(f"{name}/deg")
-    degree = as_number(plain(stated[()])) if isinstance(stated, h5py.Dataset) and stated.size == 1 else 5
+    degree = as_number(native(stated[()])) if isinstance(stated, h5py.Dataset) and stated.size == 1 else 5
     sound = len(knots) == len(values) > 1 and (np.abs([knots, values]) < 1e15).all()
     if not sound or not (np.diff(knots) > 0).all() or degree not in (1, 2, 3, 4, 5):
         raise InputError(

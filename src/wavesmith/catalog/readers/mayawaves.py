@@ -9,7 +9,7 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, plain, read_real
+from wavesmith._util.hdf5 import native, open_hdf5, read_real
 from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector
@@ -30,7 +30,7 @@ def _read(file: Path, groups: dict[float, str], radius: float | None) -> Run:
     assert radius is not None
     rows: dict[Mode, RealArray] = {}
     with open_hdf5(file) as opened:
-        stated = {name: plain(value) for name, value in opened.attrs.items()}
+        stated = {name: native(value) for name, value in opened.attrs.items()}
         times = read_real(opened, f"{groups[radius]}/time", MOST_SAMPLES_PER_MODE)
         group = opened[f"{groups[radius]}/modes"]
         names = (f"{ell}/{m}" for ell in group if isinstance(group[ell], h5py.Group) for m in group[ell])

@@ -12,7 +12,7 @@ import numpy as np
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.extras import require
-from wavesmith._util.hdf5 import plain
+from wavesmith._util.hdf5 import native
 from wavesmith._util.limits import check_ell, check_run_size
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.series import is_radiative
@@ -36,13 +36,13 @@ class _BoundedBzip2:
 
 def read_compressed(file: Path, group: h5py.Group) -> tuple[RealArray, dict[Mode, ComplexArray], bool]:
     """The times, the modes in the inertial frame and the file's own sign, and whether that is the newer."""
-    samples, ell_max = (int(as_number(plain(group.attrs.get(name))) or 0) for name in ("n_times", "ell_max"))
+    samples, ell_max = (int(as_number(native(group.attrs.get(name))) or 0) for name in ("n_times", "ell_max"))
     check_ell(file, ell_max)
     check_run_size(file, abs(samples), (ell_max + 1) ** 2)
     require("sxs", "sxs", f"{file}: reading SXS's compressed format")
     import sxs
 
-    is_earlier = "x" in str(plain(group.attrs.get("sxs_format"))).lower()
+    is_earlier = "x" in str(native(group.attrs.get("sxs_format"))).lower()
     bytes_per_sample = 8 + 16 * (ell_max + 1) ** 2 + 24  # the time, the modes and the frame
     try:
         with warnings.catch_warnings(action="ignore"):  # about the JSON beside it; bzip2 has its own checksum

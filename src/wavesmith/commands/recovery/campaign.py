@@ -13,7 +13,7 @@ from wavesmith._util.storage import SUMMARY_NAME, check_output_folder, write_jso
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
 from wavesmith.commands.build import opened, rebuilt_without
-from wavesmith.commands.recovery.coverage import edge_remarks, edges_reached, holds_truth
+from wavesmith.commands.recovery.coverage import edges_reached, holds_truth, truth_on_edge_remarks
 from wavesmith.commands.recovery.resuming import injection_key, store_injection, stored_injection
 from wavesmith.commands.recovery.workers import run_tasks
 from wavesmith.commands.repeating import command_line, file_options
@@ -138,7 +138,7 @@ def recover(
         "synthetic": True,  # the detector data always are
         "synthetic_catalog": model.synthetic or catalog.synthetic,
         "model_parameters": list(model.space.names),
-        "remarks": [*model.caveats, *edge_remarks(finished)],
+        "remarks": [*model.caveats, *truth_on_edge_remarks(finished)],
         "coverage": _coverage(finished),
         "injections": finished,
         "failed": [done[key] for key in keys if "error" in done[key]],

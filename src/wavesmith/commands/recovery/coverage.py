@@ -52,7 +52,7 @@ def holds_truth(injection: Mapping[str, Any], name: str) -> bool:
     return inside or injection["on_edge"].get(name, False)
 
 
-def edge_remarks(injections: Sequence[Mapping[str, Any]]) -> list[str]:
+def truth_on_edge_remarks(injections: Sequence[Mapping[str, Any]]) -> list[str]:
     on_edge = [f"{each['run']} ({', '.join(each['on_edge'])})" for each in injections if each["on_edge"]]
     remark = (
         f"The truth is on the edge of the prior for {', '.join(on_edge)}. No central interval can hold it "

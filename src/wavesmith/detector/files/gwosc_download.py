@@ -23,7 +23,7 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.progress import announce
 from wavesmith._util.storage import atomic_write, json_text, write_files
 from wavesmith.detector.files.quality import flag_remarks, write_hdf5_flags
-from wavesmith.detector.files.strain import Strain, joined, read_strain
+from wavesmith.detector.files.strain import Strain, joined_strain, read_strain
 
 _EVENT_NAME = re.compile(r"[A-Za-z0-9][\w.@-]{0,80}", re.ASCII)
 _RECORD_VERSION = 2
@@ -103,7 +103,7 @@ def _cached_file(name: str, event: _Event, detector: str, folder: Path) -> Path 
         with _connection(f"{name}: the strain of {detector}") as server:
             addresses = _addresses(name, event, detector, server)
             pieces = {address: _download(server["session"], address, detector) for address in addresses}
-        strain = joined(pieces) if pieces else None
+        strain = joined_strain(pieces) if pieces else None
         if strain and strain.start_gps < event.gps < strain.end_gps:
             _save_around(event.gps, strain, detector, file)
             event.file_bytes[detector] = file.stat().st_size

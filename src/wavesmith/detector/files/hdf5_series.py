@@ -9,7 +9,7 @@ import h5py
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, plain, read_real
+from wavesmith._util.hdf5 import native, open_hdf5, read_real
 from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
 from wavesmith.catalog.quantities import as_number
 from wavesmith.detector.files.naming import check_detector, detectors_in
@@ -40,21 +40,21 @@ def read_series(path: Path, detector: str, axes: Sequence[tuple[str | None, str]
         file.visititems(note)
         name = _choose(path, detector, {name: _description(file, name) for name in found}, axes)
         attributes = {**file.attrs, **file[name].attrs}
-        if (stored_unit := plain(attributes.get("xunit")) or unit) != unit:
+        if (stored_unit := native(attributes.get("xunit")) or unit) != unit:
             raise InputError(f"{path}: the axis of {name} is in {stored_unit}, not {unit}. Check the file.")
-        start, step = (as_number(plain(attributes[key])) if key else 0.0 for key in found[name])
+        start, step = (as_number(native(attributes[key])) if key else 0.0 for key in found[name])
         if start is None or step is None:
             raise InputError(f"{path}: the start or step of {name} is no number. Write it again.")
         values = read_real(file, name, MOST_DETECTOR_SAMPLES)
-        synthetic = str(plain(attributes.get("synthetic"))).lower() in ("true", "1")
+        synthetic = str(native(attributes.get("synthetic"))).lower() in ("true", "1")
         return Series(values, start, step, file[name].id.get_type().get_size() < 8, synthetic)
 
 
 def _description(file: h5py.File, name: str) -> str:
     stated = file.get("meta/Detector")
     if isinstance(stated, h5py.Dataset) and stated.size == 1:
-        return str(plain(stated[()]))
-    return " ".join([name, *(str(plain(file[name].attrs.get(key, ""))) for key in ("name", "channel"))])
+        return str(native(stated[()]))
+    return " ".join([name, *(str(native(file[name].attrs.get(key, ""))) for key in ("name", "channel"))])
 
 
 def _choose(path: Path, detector: str, described: dict[str, str], axes: Sequence[tuple[Any, str]]) -> str:

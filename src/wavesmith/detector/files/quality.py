@@ -12,7 +12,7 @@ import h5py
 import numpy as np
 
 from wavesmith._util.arrays import RealArray, spans_of
-from wavesmith._util.hdf5 import open_hdf5, plain, read_real
+from wavesmith._util.hdf5 import native, open_hdf5, read_real
 from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
 
 # In the order of the bits. HDF5 files name theirs, and frames do not.
@@ -72,7 +72,7 @@ def flags_of(masks: Iterable[tuple[RealArray, Sequence[str]]], start_gps: float)
     return tuple(sorted(flags))
 
 
-def merged(flags: Iterable[Flag]) -> tuple[Flag, ...]:
+def merged_flags(flags: Iterable[Flag]) -> tuple[Flag, ...]:
     """One flag for each unbroken stretch, where several files describe it."""
     joined: list[Flag] = []
     for flag in sorted(flags, key=lambda flag: (flag.bit, flag.start_gps)):
@@ -100,8 +100,8 @@ def read_hdf5_flags(path: Path, start_gps: float) -> tuple[Flag, ...]:
         masks = []
         for mask, (names, usual_names) in _HDF5_MASKS.items():
             if mask in file:
-                start_gps = float(plain(file[mask].attrs.get("Xstart", start_gps)))
-                bits = [plain(name) for name in file[names][:32]] if names in file else usual_names
+                start_gps = float(native(file[mask].attrs.get("Xstart", start_gps)))
+                bits = [native(name) for name in file[names][:32]] if names in file else usual_names
                 masks.append((read_real(file, mask, MOST_DETECTOR_SAMPLES), bits))
         return flags_of(masks, start_gps)
 

@@ -14,7 +14,7 @@ from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
 from wavesmith._util.text_files import read_columns
 from wavesmith.detector.files.hdf5_series import HDF5_SUFFIXES, read_series
 from wavesmith.detector.files.naming import check_detector
-from wavesmith.detector.files.quality import Flag, merged, read_hdf5_flags
+from wavesmith.detector.files.quality import Flag, merged_flags, read_hdf5_flags
 
 _TIME_AXES = (("Xstart", "Xspacing"), ("x0", "dx"), ("start_time", "delta_t"))  # GWOSC, GWpy, PyCBC
 _STATED_RATE = re.compile(r"\b(\d{1,9}(?:\.\d+)?) samples per second")
@@ -51,10 +51,10 @@ def read_strain(paths: str | Path | Sequence[str | Path], detector: str) -> Stra
     files = [paths] if isinstance(paths, str | Path) else paths
     if not files:
         raise InputError(f"No file is given for the strain of {detector}. Give one or more.")
-    return joined({str(file): _read_file(Path(file), detector) for file in files})
+    return joined_strain({str(file): _read_file(Path(file), detector) for file in files})
 
 
-def joined(pieces: Mapping[str, Strain]) -> Strain:
+def joined_strain(pieces: Mapping[str, Strain]) -> Strain:
     """One series from named pieces, which must agree where they overlap. What none covers is NaN."""
     ordered = sorted(pieces.items(), key=lambda named: (named[1].start_gps, named[0]))
     first_name, first = ordered[0]
@@ -73,7 +73,7 @@ def joined(pieces: Mapping[str, Strain]) -> Strain:
         first,
         samples=np.full(length, np.nan),
         synthetic=any(piece.synthetic for piece in pieces.values()),
-        flags=merged(flag for piece in pieces.values() for flag in piece.flags),
+        flags=merged_flags(flag for piece in pieces.values() for flag in piece.flags),
     )
     for index, (name, piece) in enumerate(ordered):
         for earlier_name, earlier in ordered[:index]:

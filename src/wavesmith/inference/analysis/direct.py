@@ -12,7 +12,7 @@ from wavesmith.detector.network import Network
 from wavesmith.inference.analysis.engine import ROWS_PER_EFFECTIVE, Posterior, analyse, trusted_band
 from wavesmith.inference.analysis.scan import scan_prior
 from wavesmith.inference.priors import Prior
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 
 _FIRST_PASS_SAMPLES = 1000
 _PROBE_SAMPLES = 100

@@ -20,7 +20,7 @@ from wavesmith.likelihood.overlaps.exact import log_likelihood_ratio, sample_at
 from wavesmith.likelihood.overlaps.grids import Region, TablesTooLargeError
 from wavesmith.likelihood.overlaps.tables import build_tables
 from wavesmith.sampling.sampler import Draws, Sampler
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 
 MOST_TABLE_ERROR = 0.05  # in ln L, where the posterior lies
 DEFAULT_SAMPLES = 5000

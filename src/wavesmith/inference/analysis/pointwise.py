@@ -15,7 +15,7 @@ from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.extrinsic import ExtrinsicSum
 from wavesmith.likelihood.overlaps.grids import Region
 from wavesmith.likelihood.overlaps.tables import Tables, build_tables
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 
 _ONE_POINT = np.ones((1, 1), bool)
 

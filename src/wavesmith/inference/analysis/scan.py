@@ -19,7 +19,7 @@ from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.overlaps.correlator import Correlator
 from wavesmith.likelihood.overlaps.grids import MassGrid, Region, check_table_size, turning_rates
 from wavesmith.likelihood.overlaps.linear_form import LinearForm
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 
 EARTH_RADIUS_S = 0.0214
 _TOLERANCE = 0.15

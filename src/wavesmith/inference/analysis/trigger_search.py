@@ -10,7 +10,7 @@ import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.network import TIME_REACH_S, Network
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.fft_plans import fast_size
 from wavesmith.waveform.modes import power
 from wavesmith.waveform.units import SOLAR_MASS_S

@@ -15,7 +15,7 @@ from wavesmith.detector.network import Network
 from wavesmith.inference.analysis.engine import Posterior
 from wavesmith.inference.planning import trusted_above_hz
 from wavesmith.likelihood.overlaps.exact import Sample, detector_strain, modes_at, sample_at, strain_of_modes
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.modes import power
 
 _SAMPLES_JUDGED = 4

@@ -12,7 +12,7 @@ from wavesmith.inference.diagnostics.missing_signal import snr_in_whole_band
 from wavesmith.inference.distributions import Distribution
 from wavesmith.inference.planning import trusted_above_hz
 from wavesmith.inference.priors import Prior
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 
 # Values beyond which there is no binary, or only the same ones with the bodies swapped.
 _PHYSICAL_EDGES = {

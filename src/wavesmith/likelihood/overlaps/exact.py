@@ -11,7 +11,7 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.geometry import response
 from wavesmith.detector.network import Network
 from wavesmith.sources.source import Source
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.modes import Mode, power
 
 Sample = Mapping[str, float]

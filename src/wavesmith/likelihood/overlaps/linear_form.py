@@ -14,7 +14,7 @@ from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.parallel import thread_map
 from wavesmith.detector.network import Network
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.fft_plans import fast_size
 from wavesmith.waveform.fourier import Spectra
 from wavesmith.waveform.modes import Mode

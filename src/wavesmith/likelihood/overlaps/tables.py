@@ -25,7 +25,7 @@ from wavesmith.likelihood.overlaps.grids import (
 )
 from wavesmith.likelihood.overlaps.interpolation import overlaps_at
 from wavesmith.likelihood.overlaps.linear_form import REFERENCE_MPC, LinearForm, Support
-from wavesmith.surrogate.model import Source as WaveformFamily
+from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.waveform.harmonics import harmonic
 from wavesmith.waveform.modes import partner, partner_sign
 from wavesmith.waveform.splines import to_spline

@@ -10,7 +10,7 @@ from wavesmith._util.arrays import IndexArray, RealArray
 from wavesmith._util.parallel import thread_map
 from wavesmith._util.progress import announce
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion, joined
+from wavesmith.surrogate.expansions import ExpandedMode, ExpandedModes, Expansion, as_complex
 from wavesmith.surrogate.fit.regression import KernelBank, Regression
 from wavesmith.surrogate.fit.representations import Components, Representation, representations
 from wavesmith.surrogate.interpolants import RadialKernel
@@ -109,8 +109,8 @@ def _choose(
 
 
 def _errors(parts: list[_FittedPart]) -> RealArray:
-    truth = joined([part.components.thinned_rows for part in parts])
-    missed = power(joined([part.left_out() for part in parts]) - truth)
+    truth = as_complex([part.components.thinned_rows for part in parts])
+    missed = power(as_complex([part.left_out() for part in parts]) - truth)
     return missed / np.where(power(truth) > 0, power(truth), np.nan)
 
 

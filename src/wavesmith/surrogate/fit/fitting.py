@@ -15,7 +15,7 @@ from wavesmith.catalog.parameters import posterior_name, varying_columns
 from wavesmith.catalog.radius import radius_spread
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.fit.auto import fit_auto
-from wavesmith.surrogate.fit.interpolation import interpolate
+from wavesmith.surrogate.fit.exact_fits import interpolate
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
 from wavesmith.surrogate.fit.validation import hold_out, noise_modes, splits_for
 from wavesmith.surrogate.model import MASS_PRODUCT, Model, Waveforms

@@ -17,7 +17,7 @@ from scipy.special import logsumexp, softmax
 
 from wavesmith._util.arrays import RealArray
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.fit.interpolation import unit_kernel
+from wavesmith.surrogate.fit.exact_fits import unit_kernel
 from wavesmith.surrogate.interpolants import COORDINATES, KernelSum, RadialKernel
 
 # The variance of the noise over that of the signal: from interpolation to a constant.

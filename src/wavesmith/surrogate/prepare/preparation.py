@@ -13,7 +13,7 @@ from wavesmith.surrogate.domain import MOST_HULL_AXES, ParameterSpace
 from wavesmith.surrogate.fit.auto import log_evidence, prediction_error
 from wavesmith.surrogate.prepare.alignment import condition, merge_repeats
 from wavesmith.surrogate.prepare.orientation import burst_angle_choices, inspiral_angles
-from wavesmith.surrogate.prepare.request import Request
+from wavesmith.surrogate.prepare.request import BuildRequest
 from wavesmith.surrogate.prepare.training_set import TrainingSet
 from wavesmith.surrogate.published.paper import paper_grid, without_early_junk
 from wavesmith.waveform.modes import power
@@ -23,7 +23,9 @@ _RUNS_FOR_TRIALS = 120
 _FAR_BETTER = 3.0
 
 
-def prepare(catalog: Catalog, request: Request, method: str = "auto") -> tuple[TrainingSet, ParameterSpace]:
+def prepare(
+    catalog: Catalog, request: BuildRequest, method: str = "auto"
+) -> tuple[TrainingSet, ParameterSpace]:
     names = request.parameters_of(catalog)
     training, space = aligned_runs(catalog, names, request, method)
     training = merge_repeats(training)
@@ -42,7 +44,7 @@ def prepare(catalog: Catalog, request: Request, method: str = "auto") -> tuple[T
 
 
 def aligned_runs(
-    catalog: Catalog, names: list[str], request: Request, method: str = "auto"
+    catalog: Catalog, names: list[str], request: BuildRequest, method: str = "auto"
 ) -> tuple[TrainingSet, ParameterSpace]:
     """One row for each run, over the parameters `names`."""
     announce("Aligning the runs")

@@ -12,7 +12,7 @@ from wavesmith.waveform.modes import Mode
 
 
 @dataclass(frozen=True)
-class Request:
+class BuildRequest:
     """The keywords of `build`, checked as they are given. None leaves the choice to the catalog."""
 
     modes: Sequence[Mode] | None = None

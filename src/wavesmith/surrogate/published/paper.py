@@ -7,7 +7,7 @@ import numpy as np
 from wavesmith._util.arrays import ComplexArray, IndexArray, RealArray
 from wavesmith._util.progress import announce
 from wavesmith.surrogate.domain import ParameterSpace
-from wavesmith.surrogate.fit.interpolation import interpolate
+from wavesmith.surrogate.fit.exact_fits import interpolate
 from wavesmith.surrogate.fit.settings import NETWORKS, Settings
 from wavesmith.surrogate.prepare.alignment import GridRule
 from wavesmith.surrogate.prepare.training_set import BRIEF_SPAN_M, TrainingSet

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from wavesmith.report.numbers import latex_table
-from wavesmith.report.page import BLUE, GREEN, GREY, ORANGE, RED, embedded, new_figure, plain, write_page
+from wavesmith.report.page import BLUE, GREEN, GREY, ORANGE, RED, embedded, literal, new_figure, write_page
 from wavesmith.surrogate.model import Waveforms
 from wavesmith.surrogate.prepare.training_set import TrainingSet
 from wavesmith.waveform.landmarks.merger import gaussian_fit
@@ -152,7 +152,7 @@ def _folds(summary: Mapping[str, Any]) -> Figure:
         axes.plot(x[folds == 0], y[folds == 0], "kx", label="test")
         axes.plot(x[outside], y[outside], "ko", markersize=11, fillstyle="none", label="extrapolated")
         axes.set(yscale="log", ylabel=f"{method}\nmismatch", ymargin=0.15)
-    panels[-1].set_xlabel(plain(along))
+    panels[-1].set_xlabel(literal(along))
     _legend_above(figure, 3)
     return figure
 
@@ -175,5 +175,5 @@ def _latent(study: Mapping[str, Any], along: str) -> Figure:
     axes, latent = figure.subplots(), np.array(study["latent"])
     dots = axes.scatter(latent[:, 0], latent[:, 1], c=[row["parameters"][along] for row in study["training"]])
     axes.set(xlabel="$Z^1$", ylabel="$Z^2$")
-    figure.colorbar(dots, label=plain(along))
+    figure.colorbar(dots, label=literal(along))
     return figure
