@@ -64,6 +64,8 @@ def test_scattered_designs_pass(runs, dimensions):
         ({"compactness": np.exp(-40 * OMEGA)}, "follow from one another"),
         ({"charge": (OMEGA - 0.86) ** 2}, "follow from one another"),
         ({"phase": SCATTERED[0]}, "say to nr_phase"),
+        ({"log_prior": SCATTERED[0]}, "say to nr_log_prior"),
+        ({"mass_1_source": SCATTERED[0]}, "say to nr_mass_1_source"),
         ({"spin 1": SCATTERED[0]}, "say to spin_1"),
         ({"lambda": SCATTERED[0]}, "say to nr_lambda"),
     ],

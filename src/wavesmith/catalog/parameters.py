@@ -19,7 +19,8 @@ from wavesmith.catalog.table import FIXED_NUMERIC_COLUMNS
 RESERVED_NAMES = frozenset(
     {"total_mass", "total_mass_source", "luminosity_distance", "redshift", "boson_mass_ev"}
     | {"theta_jn", "phase", "psi", "ra", "dec", "geocent_time"}
-    | {"log_likelihood_ratio", "run_index", "frequencies", "times"}
+    | {"mass_1_source", "mass_2_source", "chirp_mass_source"}
+    | {"log_likelihood_ratio", "log_prior", "run_index", "frequencies", "times"}
 )
 _RUN_NUMBER = re.compile(
     r"(run|sim|simulation|job|case|row|model|config|serial|seq)?_?(id|index|idx|number|num|no|nr|n|i)?", re.I

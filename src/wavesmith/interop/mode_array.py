@@ -17,22 +17,17 @@ def with_modes(model: Model, mode_array: Iterable[Sequence[int]] | None) -> Mode
     held = completed_modes(model.fitted_modes)
     if not asked or not set(asked) <= set(held):
         raise InputError(f"mode_array asks for {labels(asked) or 'no mode'}. The model has {labels(held)}.")
-    waveforms = _SomeModes(model.waveforms, asked, [held.index(mode) for mode in asked])
     fitted = tuple(mode for mode in model.fitted_modes if mode in asked)
-    return replace(model, waveforms=waveforms, fitted_modes=fitted)
+    return replace(model, waveforms=_SomeModes(model.waveforms, asked), fitted_modes=fitted)
 
 
 @dataclass(frozen=True)
 class _SomeModes:
     whole: Waveforms
     modes: list[Mode]
-    rows: list[int]  # their places among all of the completed modes
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
         return {mode: series for mode, series in self.whole(points).items() if mode in self.modes}
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        return self.whole.complete(points)[self.rows]
 
     def describe(self, mode: Mode) -> str:
         return self.whole.describe(mode)

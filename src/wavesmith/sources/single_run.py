@@ -11,7 +11,7 @@ from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.model import WaveformFamily
 from wavesmith.surrogate.prepare.alignment import condition
 from wavesmith.surrogate.prepare.trust import lowest_trusted_mf, transform_for
-from wavesmith.waveform.modes import Mode, with_partners
+from wavesmith.waveform.modes import Mode
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,9 +20,6 @@ class FixedModes:
 
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
         return {mode: np.repeat(row, len(points), axis=0) for mode, row in self.modes.items()}
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        return np.array(list(with_partners(self(points)).values()))
 
     def describe(self, mode: Mode) -> str:
         return "the simulation itself"

@@ -11,7 +11,7 @@ import numpy as np
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.surrogate.interpolants import JointInterpolant, KernelSum
-from wavesmith.waveform.modes import Mode, with_partners
+from wavesmith.waveform.modes import Mode
 from wavesmith.waveform.phasors import turned
 
 
@@ -62,9 +62,6 @@ class ExpandedModes:
     def _coefficients(self) -> JointInterpolant:
         parts = [part for fit in self.modes.values() for part in fit.parts]
         return JointInterpolant([part.coefficients_of_vectors() for part in parts])
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        return np.array(list(with_partners(self(points)).values()))
 
     def describe(self, mode: Mode) -> str:
         fit = self.modes[mode]

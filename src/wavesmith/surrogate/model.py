@@ -32,8 +32,6 @@ class Waveforms(Protocol):
     def __call__(self, points: RealArray) -> dict[Mode, ComplexArray]:
         """From (point, parameter), which is not checked, to each fitted mode as (point, time)."""
 
-    def complete(self, points: RealArray) -> ComplexArray: ...
-
     def describe(self, mode: Mode) -> str: ...
 
 

@@ -9,7 +9,7 @@ from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.surrogate.domain import ParameterSpace
 from wavesmith.surrogate.interpolants import Interpolant, JointInterpolant
 from wavesmith.surrogate.published.encoder import Decoder
-from wavesmith.waveform.modes import Mode, with_partners
+from wavesmith.waveform.modes import Mode
 from wavesmith.waveform.resampling import delayed
 
 
@@ -47,9 +47,6 @@ class DecodedModes:
     def _interpolants(self) -> JointInterpolant:
         fits = self.modes.values()
         return JointInterpolant([each for fit in fits for each in (fit.translator, fit.centre_and_height)])
-
-    def complete(self, points: RealArray) -> ComplexArray:
-        return np.array(list(with_partners(self(points)).values()))
 
     def describe(self, mode: Mode) -> str:
         return self.modes[mode].decoder.describe()
