@@ -2,7 +2,7 @@
 
 import logging
 
-LOGGER = logging.getLogger("wavesmith._util.progress")
+LOGGER = logging.getLogger("wavesmith.progress")
 
 
 def announce(step: str) -> None:
