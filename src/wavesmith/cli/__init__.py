@@ -1,6 +1,7 @@
 """The command line: argument parsing and terminal output only, one module for each command.
 
-Commands import the library inside their bodies, so that `--help` stays instant.
+Each holds the function of its own name, whose options are the keywords of its namesake in Python. It imports
+the library inside its body, so that `--help` stays instant.
 """
 
 import atexit
@@ -20,7 +21,7 @@ app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
 for module in (demo, info, audit, build, compare, suggest, infer, recover):
-    app.add_typer(module.commands)
+    app.command()(vars(module)[module.__name__.removeprefix("wavesmith.cli.")])
 
 
 def _show_version(wanted: bool) -> None:

@@ -7,16 +7,14 @@ import typer
 
 from wavesmith._util.errors import InputError
 from wavesmith.cli import options
-from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_table, showing_progress
-
-commands = typer.Typer()
+from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_remarks, print_table, showing_progress
 
 _MOST_ON_SCREEN = 25
 _CHECKPOINT_NAME = "waldo-checkpoint.pt"
 
 
-@commands.command()
 def audit(
+    context: typer.Context,
     catalog: Annotated[Path, typer.Argument(help="A catalog, or one run.")],
     output: options.Folder,
     method: Annotated[str, typer.Option(help="auto, or waldo for the published U-Net.")] = "auto",
@@ -55,21 +53,12 @@ def audit(
     from wavesmith.waveform.modes import label
 
     check_folder(output)
+    given = options.keywords(context)
+    given["where"] = dict(map(_range, where or []))
+    if method == "waldo":
+        given.setdefault("checkpoint", output / _CHECKPOINT_NAME)
     with showing_progress():
-        findings = run_audit(
-            catalog,
-            method,
-            reference=reference,
-            where=dict(map(_range, where or [])),
-            quantile=quantile,
-            epochs=epochs,
-            batch_size=batch_size,
-            folds=folds,
-            retrain=retrain or None,
-            noise_test=noise_test or None,
-            checkpoint=checkpoint or (output / _CHECKPOINT_NAME if method == "waldo" else None),
-            seed=seed,
-        )
+        findings = run_audit(catalog, **given)
         page = write_audit(findings, output)
     if findings.synthetic:
         print(SYNTHETIC_NOTICE)
@@ -82,8 +71,7 @@ def audit(
         print_table([("run", "mode", "kind", "score", ""), *rows])
     if len(findings) > _MOST_ON_SCREEN:
         print(f"  and {len(findings) - _MOST_ON_SCREEN} more")
-    for note in findings.notes:
-        print(f"Note: {note}")
+    print_remarks(findings.notes, synthetic=False)  # that was said first
     print(f"Report: {page}")
 
 

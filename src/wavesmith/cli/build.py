@@ -1,6 +1,5 @@
 """`wavesmith build`."""
 
-from dataclasses import fields
 from pathlib import Path
 from typing import Annotated
 
@@ -9,10 +8,7 @@ import typer
 from wavesmith.cli import options
 from wavesmith.cli.terminal import showing_progress
 
-commands = typer.Typer()
 
-
-@commands.command()
 def build(
     context: typer.Context,
     output: Annotated[
@@ -59,27 +55,9 @@ def build(
     from wavesmith._util.storage import MODEL_SIGNATURE, check_replaceable
     from wavesmith.cli.describe.model import print_model
     from wavesmith.commands.build import build as build_model
-    from wavesmith.surrogate.published.encoder import Hyperparameters
 
     check_replaceable(output, MODEL_SIGNATURE)
-    texts = options.named_values("--periodic", periodic, "relative_phase=6.2832")
-    periods = {name: options.parsed_number("--periodic", text) for name, text in (texts or {}).items()}
-    settings = {field.name: context.params.get(field.name) for field in fields(Hyperparameters)}
     with showing_progress():
-        model = build_model(
-            catalog,
-            method,
-            modes=options.parsed_modes(modes),
-            window=window,
-            keep=keep or (),
-            exclude=exclude or (),
-            parameters=options.parsed_names(parameters),
-            periodic=None if texts is None else periods,
-            radius=options.parsed_radius(radius),
-            approximant=approximant,
-            mass_ratio=mass_ratio,
-            spin=spin,
-            **{name: value for name, value in settings.items() if value is not None},
-        )
+        model = build_model(catalog, **options.keywords(context))
         model.save(output)
     print_model(model, output)

@@ -8,11 +8,9 @@ import typer
 from wavesmith.cli import options
 from wavesmith.cli.terminal import showing_progress
 
-commands = typer.Typer()
 
-
-@commands.command()
 def compare(
+    context: typer.Context,
     catalog: Annotated[Path, typer.Argument(help="A folder of runs, or its catalog.csv.")],
     output: options.Folder,
     networks: Annotated[
@@ -34,19 +32,7 @@ def compare(
     from wavesmith.cli.describe.result import print_summary
     from wavesmith.commands.compare import compare as run_study
 
+    given = options.keywords(context)
     with showing_progress():
-        study = run_study(
-            catalog,
-            networks=networks,
-            sweeps=not no_sweeps,
-            epochs=epochs,
-            seed=seed,
-            modes=options.parsed_modes(modes),
-            window=window,
-            keep=keep or (),
-            exclude=exclude or (),
-            parameters=options.parsed_names(parameters),
-            radius=options.parsed_radius(radius),
-            output=output,
-        )
+        study = run_study(catalog, output=output, sweeps=not given.pop("no_sweeps", False), **given)
     print_summary(study.summary, output)

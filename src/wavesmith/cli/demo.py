@@ -7,10 +7,7 @@ import typer
 from wavesmith.cli import options
 from wavesmith.cli.terminal import NOT_CONVERGED, showing_progress
 
-commands = typer.Typer()
 
-
-@commands.command()
 def demo(output: options.Folder = Path("wavesmith-demo")) -> None:
     """Run the whole chain on generated data, offline."""
     from wavesmith.cli.describe.model import print_model

@@ -8,10 +8,7 @@ import typer
 from wavesmith._util.storage import SUMMARY_NAME
 from wavesmith.cli.terminal import print_remarks
 
-commands = typer.Typer()
 
-
-@commands.command()
 def info(
     path: Annotated[Path, typer.Argument(help="A run, catalog, model or result.")],
     other: Annotated[Path | None, typer.Argument(help="A second result, to weigh the first against.")] = None,
@@ -32,15 +29,12 @@ def _print_bayes_factor(first: Path, second: Path) -> None:
 
     results = load_result(first), load_result(second)
     comparison = bayes_factor(*results, names=(str(first), str(second)))
+    notes = []
     for folder, result in zip((first, second), results, strict=True):
         print(f"{folder}: {verdict_sentence(result.summary)}")
         print(f"{folder}: ln B = {result.log_bayes_factor:.2f} against noise")
+        notes += [f"{folder}: {note}" for note in inference_notes(result.summary)]
     print(f"ln B of {first} over {second} = {comparison.log_bayes_factor:.2f} +/- {comparison.error:.2f}")
-    notes = [
-        f"{folder}: {note}"
-        for folder, result in zip((first, second), results, strict=True)
-        for note in inference_notes(result.summary)
-    ]
     print_remarks([*comparison.remarks, *notes], any(result.synthetic for result in results))
 
 

@@ -1,7 +1,8 @@
 """Options that several commands share, and the parsing of their text."""
 
+from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -39,6 +40,22 @@ Distance = Annotated[
 ]
 
 
+def keywords(context: typer.Context) -> dict[str, Any]:
+    """The options that were given, parsed, as Python's keywords. Each command passes its paths itself."""
+    parsers: dict[str, Callable[[Any], Any]] = {
+        "modes": lambda texts: [_mode(text) for text in texts],
+        "parameters": parsed_names,
+        "periodic": _periods,
+        "psd": lambda texts: named_files("--psd", texts),
+        "radius": lambda text: text if text == "extrapolate" else _number("--radius", text),
+    }
+    return {
+        name: parsers[name](value) if name in parsers else value
+        for name, value in context.params.items()
+        if name not in ("catalog", "model", "output") and value not in (None, (), []) and value is not False
+    }
+
+
 def named_values(option: str, texts: list[str] | None, example: str) -> dict[str, str] | None:
     values: dict[str, str] = {}
     for text in texts or []:
@@ -66,29 +83,25 @@ def named_file_lists(option: str, texts: list[str] | None) -> dict[str, list[Pat
     return files or None
 
 
-def parsed_number(option: str, text: str) -> float:
+def parsed_names(text: str | None) -> list[str] | None:
+    return [name.strip() for name in text.split(",")] if text else None
+
+
+def _number(option: str, text: str) -> float:
     try:
         return float(text)
     except ValueError as error:
         raise InputError(f"{option}: {text!r} is not a number.") from error
 
 
-def parsed_modes(texts: list[str] | None) -> list[tuple[int, int]] | None:
-    modes = []
-    for text in texts or []:
-        try:
-            ell, m = map(int, text.strip("() ").split(","))
-        except ValueError as error:
-            raise InputError(
-                f"--modes {text}: write one mode at a time, like --modes 2,2 --modes 2,0."
-            ) from error
-        modes.append((ell, m))
-    return modes or None
+def _mode(text: str) -> tuple[int, int]:
+    try:
+        ell, m = map(int, text.strip("() ").split(","))
+    except ValueError as error:
+        raise InputError(f"--modes {text}: write one at a time, like --modes 2,2 --modes 2,0.") from error
+    return ell, m
 
 
-def parsed_names(text: str | None) -> list[str] | None:
-    return [name.strip() for name in text.split(",")] if text else None
-
-
-def parsed_radius(text: str | None) -> float | str | None:
-    return text if text in (None, "extrapolate") else parsed_number("--radius", str(text))
+def _periods(texts: list[str]) -> dict[str, float]:
+    named = named_values("--periodic", texts, "relative_phase=6.2832") or {}
+    return {name: _number("--periodic", text) for name, text in named.items()}

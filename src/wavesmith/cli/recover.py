@@ -8,11 +8,9 @@ import typer
 from wavesmith.cli import options
 from wavesmith.cli.terminal import NOT_CONVERGED, showing_progress
 
-commands = typer.Typer()
 
-
-@commands.command()
 def recover(
+    context: typer.Context,
     model: Annotated[Path, typer.Argument(help="The model to recover with.")],
     catalog: Annotated[Path, typer.Argument(help="The simulations to inject.")],
     output: options.Folder,
@@ -41,22 +39,7 @@ def recover(
     from wavesmith.commands.recovery.campaign import recover as run_campaign
 
     with showing_progress():
-        summary = run_campaign(
-            model,
-            catalog,
-            psd=options.named_files("--psd", psd),
-            mass_injected=mass_injected,
-            snr=snr,
-            injections=injections,
-            noise=noise,
-            rebuild=rebuild,
-            mass=mass,
-            distance=distance,
-            seed=seed,
-            workers=workers,
-            scheduler=scheduler,
-            output=output,
-        )
+        summary = run_campaign(model, catalog, output=output, **options.keywords(context))
     print_summary(summary, output)
     if summary["failed"] or not all(each["converged"] for each in summary["injections"]):
         raise typer.Exit(NOT_CONVERGED)

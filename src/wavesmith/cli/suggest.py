@@ -7,10 +7,7 @@ import typer
 
 from wavesmith.cli.terminal import print_remarks, print_table
 
-commands = typer.Typer()
 
-
-@commands.command()
 def suggest(
     model: Annotated[Path, typer.Argument(help="A model file.")],
     count: Annotated[int, typer.Option("-n", help="How many simulations.")] = 5,

@@ -14,19 +14,13 @@ def command_line(
     command: str, arguments: Sequence[str | Path], output: str | Path | None, options: Mapping[str, Any]
 ) -> str:
     """A list repeats its option, a tuple gives it several values, and a boolean is a flag."""
-    words = [
-        "wavesmith",
-        command,
-        *(each.absolute() if isinstance(each, Path) else each for each in arguments),
-    ]
-    words += ["-o", output or "DIR"]
+    paths = (each.absolute() if isinstance(each, Path) else each for each in arguments)
+    words = ["wavesmith", command, *paths, "-o", output or "DIR"]
     for name, given in options.items():
         for value in given if isinstance(given, list) else [given]:
             if value is not None and value is not False:
-                words += [
-                    f"--{name}",
-                    *(() if value is True else value if isinstance(value, tuple) else [value]),
-                ]
+                values = () if value is True else value if isinstance(value, tuple) else [value]
+                words += [f"--{name}", *values]
     return shlex.join(map(str, words))
 
 

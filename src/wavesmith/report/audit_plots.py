@@ -119,17 +119,14 @@ def training_plot(findings: Findings) -> Figure | None:
 def _plotted_columns(runs: list[Run]) -> dict[str, RealArray]:
     """For black holes with spin vectors, WALDO's four; otherwise the catalog's own parameters."""
     each = [
-        (summary | {"eccentricity": number(run, "eccentricity")})
-        if (summary := spin_summary(run))
-        else run.parameters
-        for run in runs
+        run.parameters if not summary else summary | {"eccentricity": number(run, "eccentricity")}
+        for run, summary in zip(runs, map(spin_summary, runs), strict=True)
     ]
     names = dict.fromkeys(name for values in each for name in values)
-    columns = {name: np.array([values.get(name) for values in each], float) for name in names}
-    known = {name: values[np.isfinite(values)] for name, values in columns.items()}
-    varying = [
-        name
-        for name, values in known.items()
-        if values.size and varies("" if name == "eccentricity" else name, values)
-    ]
-    return {name: columns[name] for name in varying[:_MOST_PARAMETERS]}
+    columns = {}
+    for name in names:
+        column = np.array([values.get(name) for values in each], float)
+        known = column[np.isfinite(column)]
+        if known.size and varies("" if name == "eccentricity" else name, known):
+            columns[name] = column
+    return dict(list(columns.items())[:_MOST_PARAMETERS])

@@ -18,7 +18,7 @@ from wavesmith.report.numbers import (
     title,
     unit_power,
 )
-from wavesmith.report.page import BLUE, ORANGE, RED, embedded, new_figure, write_page
+from wavesmith.report.page import BLUE, ORANGE, RED, embedded, legend_above, new_figure, write_page
 
 
 def write_report(summary: Mapping[str, Any], folder: Path) -> Path:
@@ -58,32 +58,16 @@ def _recovery_plot(injections: Sequence[Mapping[str, Any]], along: str, names: S
     panels = figure.subplots(len(names), sharex=True, squeeze=False)[:, 0]
     x = [each["truth"][along] for each in injections]
     for axes, name in zip(panels, names, strict=True):
-        power = unit_power(max(abs(each["truth"][name]) for each in injections))
-        truth, best, median, lower, upper = (
-            np.array(
-                [
-                    [
-                        each["truth"][name],
-                        each["best_fit"][name],
-                        *(each["parameters"][name][key] for key in ("median", "lower", "upper")),
-                    ]
-                    for each in injections
-                ]
-            ).T
-            / 10.0**power
-        )
-        axes.errorbar(
-            x,
-            median,
-            np.array([median - lower, upper - median]),
-            fmt="_",
-            color=BLUE,
-            capsize=3,
-            label="median and 90% interval",
-        )
+        truth, best = (np.array([each[key][name] for each in injections]) for key in ("truth", "best_fit"))
+        intervals = [each["parameters"][name] for each in injections]
+        quantiles = [[each[key] for each in intervals] for key in ("median", "lower", "upper")]
+        power = unit_power(np.abs(truth).max())
+        truth, best, median, lower, upper = np.array([truth, best, *quantiles]) / 10.0**power
+        errors = np.array([median - lower, upper - median])
+        axes.errorbar(x, median, errors, fmt="_", color=BLUE, capsize=3, label="median and 90% interval")
         axes.plot(x, best, "*", color=ORANGE, markersize=9, label="best fit")
         axes.plot(x, truth, "o", color=RED, markersize=4, label="truth")
         axes.set_ylabel(axis_label(name, power))
     panels[-1].set_xlabel(f"True {axis_label(along)}")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
+    legend_above(figure, 3)
     return figure

@@ -10,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from wavesmith.report import page
 from wavesmith.report.numbers import latex_table
 from wavesmith.report.page import BLUE, GREEN, GREY, ORANGE, RED, embedded, literal, new_figure, write_page
 from wavesmith.surrogate.model import Waveforms
@@ -85,11 +86,6 @@ def _histograms(axes: Axes, groups: Mapping[str, list[float]]) -> None:
     axes.yaxis.set_major_locator(MaxNLocator(integer=True))
 
 
-def _legend_above(figure: Figure, columns: int) -> None:
-    entries = figure.axes[0].get_legend_handles_labels()
-    figure.legend(*entries, loc="outside upper center", ncols=columns, frameon=False)
-
-
 def _final_test(methods: Mapping[str, Any]) -> Figure:
     modes = list(methods["auto"]["test_summary"])[:6]
     columns = min(len(modes), 2)
@@ -97,7 +93,7 @@ def _final_test(methods: Mapping[str, Any]) -> Figure:
     for index, mode in enumerate(modes, 1):
         axes = figure.add_subplot(-(-len(modes) // columns), columns, index, title=f"Mode {mode}")
         _histograms(axes, {method: _mismatches(study["test"], mode) for method, study in methods.items()})
-    _legend_above(figure, 5)
+    page.legend_above(figure, 5)
     return figure
 
 
@@ -153,7 +149,7 @@ def _folds(summary: Mapping[str, Any]) -> Figure:
         axes.plot(x[outside], y[outside], "ko", markersize=11, fillstyle="none", label="extrapolated")
         axes.set(yscale="log", ylabel=f"{method}\nmismatch", ymargin=0.15)
     panels[-1].set_xlabel(literal(along))
-    _legend_above(figure, 3)
+    page.legend_above(figure, 3)
     return figure
 
 

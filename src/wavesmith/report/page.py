@@ -21,14 +21,18 @@ class _PlainFigure(Figure):
     """Importing GWpy replaces the default axes everywhere, with ones whose histograms read data otherwise."""
 
     def add_subplot(self, *position: Any, **options: Any) -> Any:
-        return super().add_subplot(
-            *position, **options if "projection" in options else options | {"axes_class": Axes}
-        )
+        own: dict[str, Any] = {} if "projection" in options else {"axes_class": Axes}
+        return super().add_subplot(*position, **options | own)
 
 
 def new_figure(width_in: float, height_in: float, arranged: bool = True) -> Figure:
     """A figure outside pyplot, so that no window opens and the user's backend is left alone."""
     return _PlainFigure(figsize=(width_in, height_in), layout="constrained" if arranged else None)
+
+
+def legend_above(figure: Figure, columns: int) -> None:
+    entries = figure.axes[0].get_legend_handles_labels()
+    figure.legend(*entries, loc="outside upper center", ncols=columns, frameon=False)
 
 
 def literal(text: str) -> str:
@@ -42,9 +46,6 @@ class Picture:
 
     png: str
     pdf: str | None = None
-
-    def __str__(self) -> str:
-        return self.png
 
 
 def embedded(figure: Figure, synthetic: bool, with_pdf: bool = True) -> Picture:
@@ -67,11 +68,8 @@ def write_page(folder: Path, template: str, *, title: str, synthetic: bool, **co
     templates = Environment(
         loader=PackageLoader("wavesmith.report"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    page = (
-        templates.get_template(template)
-        .render(title=title, synthetic=synthetic, version=__version__, **content)
-        .lstrip()
-    )
+    templates.globals["version"] = __version__
+    page = templates.get_template(template).render(content, title=title, synthetic=synthetic)
     check_replaceable(folder / REPORT_NAME)
-    write_files({folder / REPORT_NAME: page.encode()})
+    write_files({folder / REPORT_NAME: page.lstrip().encode()})
     return folder / REPORT_NAME
