@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, read_real
+from wavesmith._util.inputs.hdf5 import open_hdf5, read_real
 
 
 def external_link(group, other):

@@ -14,7 +14,7 @@ from catalog.sample_files import (
 )
 
 import wavesmith as ws
-from wavesmith._util.text_files import read_columns
+from wavesmith._util.inputs.text_files import read_columns
 
 
 @pytest.mark.parametrize("header", ["", "Time Real Imag Amp Phase"])

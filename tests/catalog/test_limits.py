@@ -7,7 +7,7 @@ import pytest
 from catalog.sample_files import TIMES, strain, write_columns, write_lvcnr, write_sxs
 
 import wavesmith as ws
-from wavesmith._util import limits, text_files
+from wavesmith._util.inputs import limits, text_files
 
 
 def test_text_that_unpacks_to_a_terabyte(tmp_path, monkeypatch):

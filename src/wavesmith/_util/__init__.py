@@ -1,1 +1,1 @@
-"""What any program needs: errors, safe writing, HDF5 and text input, threads, compiling and progress."""
+"""What any program needs: errors, guarded `inputs`, safe writing, threads, compiling and progress."""

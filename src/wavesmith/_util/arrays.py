@@ -12,6 +12,7 @@ IndexArray = NDArray[Any]
 BoolArray = NDArray[Any]
 
 
-def spans_of(flags: BoolArray) -> list[list[int]]:
-    """The start and stop of each run of true values."""
-    return np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
+def spans_of(flags: BoolArray, shortest: float = 0) -> list[list[int]]:
+    """The start and stop of each run of `shortest` or more true values."""
+    spans = np.flatnonzero(np.diff(flags, prepend=False, append=False)).reshape(-1, 2).tolist()
+    return [[start, stop] for start, stop in spans if stop - start >= shortest] if shortest else spans

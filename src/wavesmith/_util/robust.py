@@ -36,9 +36,8 @@ def stretches(mask: BoolArray, bridge: int = 0) -> list[slice]:
     """The stretches of true values. Those that `bridge` or fewer false values part are joined."""
     joined: list[slice] = []
     for start, stop in spans_of(mask):
-        joined.append(
-            slice(joined.pop().start if joined and start - joined[-1].stop <= bridge else start, stop)
-        )
+        is_bridged = joined and start - joined[-1].stop <= bridge
+        joined.append(slice(joined.pop().start if is_bridged else start, stop))
     return joined
 
 

@@ -25,10 +25,8 @@ def extrapolated(outer: Run, inner_radii: Sequence[float]) -> Run:
     outer_radius = outer.radius
     outer = runs[-1]
     modes = [mode for mode in outer.modes if all(mode in run.modes for run in runs)]
-    finite = all(
-        np.array_equal(finite_part(run.modes[mode]), run.modes[mode]) for run in runs for mode in modes
-    )
-    if outer.dominant_mode not in modes or not finite:
+    stored = (run.modes[mode] for run in runs for mode in modes)
+    if outer.dominant_mode not in modes or not all(np.array_equal(finite_part(h), h) for h in stored):
         raise InputError(
             f"{outer.path}: cannot be extrapolated, since a radius lacks the dominant mode or holds values "
             "that are not finite. Choose one radius."
@@ -69,10 +67,8 @@ def _delay(inner: Run, outer: Run, distance: float) -> float:
     """How much later the signal reaches `outer`. It is measured, since gauges slow light unequally."""
     grid, step = np.linspace(outer.times[0], outer.times[-1], len(outer.times), retstep=True)
     mode = outer.dominant_mode
-    early, late = (
-        _sampled(inner, inner.modes[mode], grid - distance),
-        _sampled(outer, outer.modes[mode], grid),
-    )
+    early = _sampled(inner, inner.modes[mode], grid - distance)
+    late = _sampled(outer, outer.modes[mode], grid)
     if outer.quantity == "strain":  # a memory step or a long inspiral would blunt the peak
         early, late = (np.diff(series, 2) * (early[:-2] * early[2:] != 0) for series in (early, late))
     size = fft.next_fast_len(2 * len(grid))

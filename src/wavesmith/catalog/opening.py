@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Literal
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import check_run_count, check_run_size
+from wavesmith._util.inputs.limits import check_run_count, check_run_size
 from wavesmith._util.progress import announce
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.conventions import assembly

@@ -8,9 +8,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from wavesmith._util.arrays import RealArray
-from wavesmith._util.spreadsheet import as_number
+from wavesmith._util.inputs.spreadsheet import as_number
 
 IN_PLANE_SPINS = ("chi1x", "chi1y", "chi2x", "chi2y")
+_LABELS = ("object1", "object2", "keywords")
 # chi1z, spin2_x, s1z, a1x, spin_z1, chi_z, remnant_spin_z
 _SPIN_COMPONENT = re.compile(r"(?:\w+_)?(?:spin|chi|[sa](?=_?[12]))_?[12abpm]?_?(?P<axis>[xyz])_?[12]?")
 _ANY_SPIN = re.compile(r"(?!remnant).*(?:spin|chi(?![a-df-oq-w])).*|[sa]_?[12]_?[xyz]?|a", re.IGNORECASE)
@@ -85,7 +86,5 @@ def with_spins_reflected(values: Mapping[str, Any]) -> dict[str, Any]:
 
 def object_labels(stored: Mapping[str, Any]) -> dict[str, str]:
     """What a file says its two bodies are, so that the audit holds only black holes to their rules."""
-    labels = {name: stored.get(name) for name in ("object1", "object2", "keywords")}
-    return {
-        name: text.strip().upper() for name, text in labels.items() if isinstance(text, str) and text.strip()
-    }
+    texts = {name: stored[name] for name in _LABELS if isinstance(stored.get(name), str)}
+    return {name: text.strip().upper() for name, text in texts.items() if text.strip()}

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.spreadsheet import Sheet, as_number, read_sheet
-from wavesmith._util.text_files import FAILED_FORMULA
+from wavesmith._util.inputs.spreadsheet import Sheet, as_number, read_sheet
+from wavesmith._util.inputs.text_files import FAILED_FORMULA
 from wavesmith.catalog.quantities import is_inverted
 
 TABLE_NAME = "catalog.csv"

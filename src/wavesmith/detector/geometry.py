@@ -51,10 +51,8 @@ class NetworkFrame:
         positions, tensors = fixed.positions_s, fixed.tensors
         reference, *others = np.argsort(-loudness, kind="stable")
         baselines = [positions[other] - positions[reference] for other in others]
-        leading = [line for line in baselines if np.linalg.norm(line) > 1e-4] + [
-            positions[reference],
-            [0, 0, 1],
-        ]
+        leading = [line for line in baselines if np.linalg.norm(line) > 1e-4]
+        leading += [positions[reference], [0, 0, 1]]  # for a network with too few baselines
         z, x, _ = np.linalg.qr(np.array(leading[:2], dtype=float).T, mode="complete")[0].T
         axes = np.array([x, np.cross(z, x), z])
         return cls(int(reference), axes, positions @ axes.T, axes @ tensors @ axes.T, trigger_gps)
@@ -87,6 +85,5 @@ def _triad(cos_polar: RealArray, azimuth: RealArray) -> tuple[RealArray, Complex
     """The direction to the source, and `e_azimuth + i e_polar`."""
     sin_polar, cos, sin = np.sqrt(1 - cos_polar**2), np.cos(azimuth), np.sin(azimuth)
     direction = np.stack([sin_polar * cos, sin_polar * sin, cos_polar], axis=-1)
-    return direction, np.stack(
-        [1j * cos_polar * cos - sin, 1j * cos_polar * sin + cos, -1j * sin_polar], axis=-1
-    )
+    dyad = np.stack([1j * cos_polar * cos - sin, 1j * cos_polar * sin + cos, -1j * sin_polar], axis=-1)
+    return direction, dyad

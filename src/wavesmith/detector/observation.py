@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -59,11 +60,8 @@ class Observation:
             raise InputError(f"--detectors names {absent[0]}, for which there is no strain. Add its strain.")
         # A detector that is left out, by the user or by GWOSC's gaps, takes its PSD with it.
         strain = {name: given for name, given in strain.items() if name in (chosen or strain)}
-        psd = {
-            name: given
-            for name, given in psd.items()
-            if name in strain or not (chosen or any(name in remark for remark in remarks))
-        }
+        left_out = {name for name in psd.keys() - strain if chosen or any(name in each for each in remarks)}
+        psd = {name: given for name, given in psd.items() if name not in left_out}
         for name in (*strain, *psd):
             detector(name)
             if name not in strain:
@@ -72,7 +70,11 @@ class Observation:
                 )
         announce("Reading the strain")
         strains = {name: _as_strain(name, given) for name, given in strain.items()}
-        _check_distinct(strains)
+        for first, second in combinations(strains, 2):
+            if np.array_equal(strains[first].samples, strains[second].samples, equal_nan=True):
+                raise InputError(
+                    f"{first} and {second} were given the same strain. Give each detector its own file."
+                )
         for name in () if event else strains:
             remarks += flag_remarks(name, strains[name].flags, time)
         origin = {"event": event, "strain": describe_inputs(strain), "psd": describe_inputs(psd)}
@@ -96,9 +98,8 @@ class Observation:
         """`network` with data from `count` other times, whose segments miss its own."""
         offsets = np.arange(segment.duration_s, _FARTHEST_TRIGGER_S, _CLOSEST_TRIGGERS_S)
         triggers = self.trigger_gps + np.concatenate([-offsets[::-1], offsets])
-        reach = Segment(
-            2 * (_FARTHEST_TRIGGER_S + segment.duration_s), _FARTHEST_TRIGGER_S + segment.duration_s, 0.0
-        )
+        reach_s = _FARTHEST_TRIGGER_S + segment.duration_s
+        reach = Segment(2 * reach_s, reach_s, 0.0)
         for name in network.detectors:
             around = Excerpt.of(name, self.strains[name], self.trigger_gps, reach, beside=False)
             for start_s, end_s in around.without_silences().gaps_s:
@@ -135,9 +136,8 @@ def _paths(given: Any) -> list[Path]:
 def _chosen_detectors(detectors: Sequence[str] | None) -> list[str] | None:
     if detectors is None:
         return None
-    names = [
-        name.strip().upper() for name in (detectors.split(",") if isinstance(detectors, str) else detectors)
-    ]
+    listed = detectors.split(",") if isinstance(detectors, str) else detectors
+    names = [name.strip().upper() for name in listed]
     if not names:
         raise InputError("--detectors is empty. Name one or more, like H1,L1.")
     for name in names:
@@ -160,21 +160,10 @@ def _as_strain(name: str, given: Any) -> Strain:
 def _as_spectrum(name: str, given: Any) -> Spectrum:
     if isinstance(given, str | Path):
         return read_psd(Path(given), name)
-    if not isinstance(given, Spectrum) and not hasattr(given, "frequencies"):
+    if isinstance(given, Spectrum):
+        pair = given.frequencies_hz, given.density
+    elif hasattr(given, "frequencies"):
+        pair = given.frequencies.value, given.value
+    else:
         raise InputError(f"The PSD of {name} must be a path, a wavesmith.Spectrum or a GWpy FrequencySeries.")
-    pair = (
-        (given.frequencies_hz, given.density)
-        if isinstance(given, Spectrum)
-        else (given.frequencies.value, given.value)
-    )
     return checked_spectrum(f"The PSD of {name}", *(np.asarray(values, float) for values in pair))
-
-
-def _check_distinct(strains: Mapping[str, Strain]) -> None:
-    names = list(strains)
-    for index, name in enumerate(names):
-        for other in names[:index]:
-            if np.array_equal(strains[name].samples, strains[other].samples, equal_nan=True):
-                raise InputError(
-                    f"{other} and {name} were given the same strain. Give each detector its own file."
-                )

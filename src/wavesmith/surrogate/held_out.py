@@ -53,9 +53,8 @@ class HeldOut:
                 f"of {mismatch:.2g}, and by {amplitude:.0%} in amplitude. Add runs where `wavesmith suggest` "
                 "says, or give `wavesmith infer` the catalog itself."
             ]
-        poor = (self.mismatches[mode] > 3 * _POOR_MISMATCH) | (
-            self.amplitude_errors[mode] > 2 * _POOR_AMPLITUDE
-        )
+        poor = self.mismatches[mode] > 3 * _POOR_MISMATCH
+        poor |= self.amplitude_errors[mode] > 2 * _POOR_AMPLITUDE
         # A run on the edge was extrapolated to, which the model itself never does.
         names = list(dict.fromkeys(np.array(self.names)[poor & ~self.extrapolated].tolist()))
         text = "This model is unreliable near {}, which it misses widely when they are left out."

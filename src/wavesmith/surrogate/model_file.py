@@ -9,7 +9,7 @@ import h5py
 import numpy as np
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import native, open_hdf5
+from wavesmith._util.inputs.hdf5 import native, open_hdf5
 from wavesmith._util.storage import MODEL_SIGNATURE
 from wavesmith.surrogate.format_1 import CIRCUMSTANCES, FINGERPRINT, migrated, with_amplitude_errors
 from wavesmith.surrogate.model import Model

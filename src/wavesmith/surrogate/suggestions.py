@@ -14,7 +14,7 @@ from wavesmith._util.errors import InputError
 from wavesmith._util.parallel import own_threads
 from wavesmith.surrogate.model import Model
 from wavesmith.surrogate.model_file import load_model
-from wavesmith.surrogate.uncertainty import GaussianProcess, as_mismatch
+from wavesmith.surrogate.uncertainty import as_mismatch
 from wavesmith.waveform.modes import power
 
 _MOST_SUGGESTIONS = 200
@@ -69,14 +69,10 @@ def _greedy(model: Model, points: RealArray, count: int) -> list[Suggestion]:
     scale = errors / as_mismatch(variance, powers)
 
     # Only the processes with the most to lose are followed; the others' variance stays as it is.
-    pairs = list(zip(uncertainty.processes, uncertainty.whiteners, strict=True))
-    explained = [whitener @ process.prior(uncertainty.nodes, points) for process, whitener in pairs]
-    left = [
-        np.mean(process.total_variance - (known**2).sum(axis=0))
-        for (process, _), known in zip(pairs, explained, strict=True)
-    ]
-    followed: list[tuple[GaussianProcess, RealArray]] = [
-        (pairs[index][0], pairs[index][0].prior(points, points) - explained[index].T @ explained[index])
+    processes, explained = uncertainty.processes, list(uncertainty.explained(points))
+    left = [each.variance_left(known).mean() for each, known in zip(processes, explained, strict=True)]
+    followed = [
+        (processes[index], processes[index].prior(points, points) - explained[index].T @ explained[index])
         for index in np.argsort(left)[-_MOST_PROCESSES:]
     ]
 

@@ -5,7 +5,7 @@ dominant mode, and P that mode's power, the mismatch goes as `V / (2 P + V)` and
 root. Their sizes are calibrated on the nearest runs that were held out.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -34,9 +34,9 @@ class GaussianProcess:
     def noise(self) -> float:
         return self.variance * max(self.noise_ratio, _LEAST_NOISE_RATIO)
 
-    @property
-    def total_variance(self) -> float:
-        return self.variance * (1 + _MEAN_VARIANCE)
+    def variance_left(self, explained: RealArray) -> RealArray:
+        """At each point, given its part of `Uncertainty.explained`."""
+        return self.variance * (1 + _MEAN_VARIANCE) - (explained**2).sum(axis=0)
 
     def prior(self, points: RealArray, others: RealArray) -> RealArray:
         return self.variance * (self.kernel(points, others) + _MEAN_VARIANCE)
@@ -64,9 +64,8 @@ class Uncertainty:
                 np.sum([(np.linalg.pinv(each[:, test]) ** 2).sum(axis=1) for each in self.whiteners], axis=0)
                 for test in tests
             ]
-            expected = as_mismatch(np.concatenate(variances), powers[tested])[
-                np.argsort(tested, kind="stable")
-            ]
+            order = np.argsort(tested, kind="stable")  # that of `held_out`
+            expected = as_mismatch(np.concatenate(variances), powers[tested])[order]
         log_ratios = np.log(np.maximum(held_out.mismatches[mode], _LEAST_MISMATCH) / expected)
         return replace(self, calibration_points=held_out.points[used], log_ratios=log_ratios[used])
 
@@ -103,11 +102,14 @@ class Uncertainty:
         return as_mismatch(self.variance(points), powers) if self.follows_processes else np.ones(len(points))
 
     def variance(self, points: RealArray) -> RealArray:
-        total = np.zeros(len(points))
+        pairs = zip(self.processes, self.explained(points), strict=True)
+        left = (np.maximum(each.variance_left(known), 0) + each.noise for each, known in pairs)
+        return sum(left, np.zeros(len(points)))
+
+    def explained(self, points: RealArray) -> Iterator[RealArray]:
+        """For each process, E as (node, point): the runs take `E.T @ E` off the points' covariance."""
         for process, whitener in zip(self.processes, self.whiteners, strict=True):
-            explained = ((whitener @ process.prior(self.nodes, points)) ** 2).sum(axis=0)
-            total += np.maximum(process.total_variance - explained, 0) + process.noise
-        return total
+            yield whitener @ process.prior(self.nodes, points)
 
     def _local_mean(self, points: RealArray, values: RealArray) -> RealArray:
         """Of the finite `values` at the nearest calibration points, drawn towards the mean of them all."""

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from wavesmith._util import limits
 from wavesmith._util.errors import InputError
+from wavesmith._util.inputs import limits
 from wavesmith.catalog.conventions.lal_frame import in_standard_sense, with_orbit_sense
 from wavesmith.catalog.conventions.signs import in_standard_sign, with_declared_sign
 from wavesmith.catalog.conventions.sizes import check_sizes

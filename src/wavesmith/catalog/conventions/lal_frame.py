@@ -50,12 +50,11 @@ def in_lal_frame(
         mass_ratio, spins, axes = 1 / mass_ratio, spins[::-1], _HALF_TURN @ axes
     modes = in_frame(run.modes, axes)
     incomplete = is_tilted(axes) and len(modes) > len(completed_modes(run.modes))
+    turned = [None if spin is None else (axes @ spin).tolist() for spin in spins]
     return replace(
         run,
         modes=modes,
-        parameters=binary_parameters(
-            mass_ratio, [None if spin is None else (axes @ spin).tolist() for spin in spins], eccentricity
-        ),
+        parameters=binary_parameters(mass_ratio, turned, eccentricity),
         axes=None if np.array_equal(axes, np.eye(3)) else axes,
         orbit_is_stated=orbital_axis is not None and bool(orbital_axis.any()),
         remarks=run.remarks + (_INCOMPLETE,) * incomplete,

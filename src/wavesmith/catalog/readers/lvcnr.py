@@ -4,7 +4,6 @@ As in LAL, modes and spins are turned into the frame whose z axis is `LNhat` and
 """
 
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -15,14 +14,14 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import names_in, native, open_hdf5, read_real
-from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith._util.inputs.hdf5 import names_in, native, open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.readers.folders import hdf5_files_in
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative
+from wavesmith.catalog.readers.series import named_modes
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign
 from wavesmith.catalog.run import Run
 
@@ -49,7 +48,7 @@ def _read(file: Path, radius: float | None) -> Run:
         attributes = {name: native(value) for name, value in opened.attrs.items()}
         splines = {
             mode: (_spline(file, opened, name), _spline(file, opened, f"phase{name[3:]}"))
-            for mode, name in _amplitude_names(file, opened).items()
+            for mode, name in named_modes(file, _AMPLITUDE_NAME, opened).items()
         }
         listed = [name for name in ("NRTimes", "NRtimes") if name in opened]
         stored_times = read_real(opened, listed[0], MOST_SAMPLES_PER_MODE) if listed else None
@@ -77,12 +76,7 @@ def find(path: Path) -> FoundRun | None:
 
 def files_in(path: Path) -> list[Path]:
     """The LVCNR files that `path` is or directly holds."""
-    return [file for file in hdf5_files_in(path) if _amplitude_names(file, names_in(file))]
-
-
-def _amplitude_names(file: Path, names: Iterable[object]) -> dict[tuple[int, int], str]:
-    named = [match for name in names if (match := _AMPLITUDE_NAME.fullmatch(str(name)))]
-    return {mode: match[0] for match in named if is_radiative(mode := (int(match[1]), int(match[2])), file)}
+    return [file for file in hdf5_files_in(path) if named_modes(file, _AMPLITUDE_NAME, names_in(file))]
 
 
 def _spline(file: Path, opened: h5py.File, name: str) -> _Spline:

@@ -9,19 +9,19 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import native, open_hdf5, read_real
-from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith._util.inputs.hdf5 import native, open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_SAMPLES_PER_MODE, check_run_size
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector
 from wavesmith.catalog.readers.folders import hdf5_files_in
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times, scale
+from wavesmith.catalog.readers.series import join_restarts, named_modes, on_shared_times, scale
 from wavesmith.catalog.run import Run
 from wavesmith.waveform.modes import Mode
 
 FORMAT = "mayawaves (an .h5 file with radiative/psi4)"
 
-_PSI4 = "radiative/psi4"
+_PSI4, _PARTS = "radiative/psi4", ("real", "imaginary")
 _RADIUS = re.compile(r"radius=(\d{1,9}(?:\.\d+)?)")
 _MODE = re.compile(r"l=(\d+)/m=(-?\d+)")
 
@@ -34,12 +34,10 @@ def _read(file: Path, groups: dict[float, str], radius: float | None) -> Run:
         times = read_real(opened, f"{groups[radius]}/time", MOST_SAMPLES_PER_MODE)
         group = opened[f"{groups[radius]}/modes"]
         names = (f"{ell}/{m}" for ell in group if isinstance(group[ell], h5py.Group) for m in group[ell])
-        for named in filter(None, map(_MODE.fullmatch, names)):
-            if is_radiative(mode := (int(named[1]), int(named[2])), file):
-                check_run_size(file, len(times), len(rows) + 1)
-                names_of_parts = (f"{named[0]}/real", f"{named[0]}/imaginary")
-                parts = [read_real(group, name, MOST_SAMPLES_PER_MODE) for name in names_of_parts]
-                rows[mode] = join_restarts(file, [np.column_stack([times, *parts])])
+        for mode, name in named_modes(file, _MODE, names).items():
+            check_run_size(file, len(times), len(rows) + 1)
+            parts = [read_real(group, f"{name}/{part}", MOST_SAMPLES_PER_MODE) for part in _PARTS]
+            rows[mode] = join_restarts(file, [np.column_stack([times, *parts])])
     if not rows:
         raise InputError(f"{file}: holds no modes at the radius {radius:g}. Write it again.")
     times, modes = on_shared_times(file, rows)

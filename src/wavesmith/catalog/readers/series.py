@@ -1,13 +1,14 @@
 """Joining the pieces of a time series, and putting a run's modes on one time axis."""
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
 
 from wavesmith._util.arrays import BoolArray, ComplexArray, IndexArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import check_ell, check_run_size
+from wavesmith._util.inputs.limits import check_ell, check_run_size
 from wavesmith.catalog.run import finite_part
 from wavesmith.waveform.modes import Mode, label
 
@@ -22,6 +23,12 @@ def is_radiative(mode: Mode, where: object) -> bool:
     """Codes also write l = 0 and 1, which a field of spin weight -2 does not have."""
     check_ell(where, mode[0])
     return max(2, abs(mode[1])) <= mode[0]
+
+
+def named_modes(where: object, pattern: re.Pattern[str], names: Iterable[object]) -> dict[Mode, str]:
+    """The radiative modes among `names`, each with its name. The two groups of `pattern` are l and m."""
+    named = [match for name in names if (match := pattern.fullmatch(str(name)))]
+    return {mode: match[0] for match in named if is_radiative(mode := (int(match[1]), int(match[2])), where)}
 
 
 def join_restarts(where: object, pieces: Sequence[RealArray]) -> RealArray:

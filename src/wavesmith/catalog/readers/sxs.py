@@ -12,12 +12,12 @@ import h5py
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, read_real
-from wavesmith._util.limits import MOST_SAMPLES_PER_MODE
+from wavesmith._util.inputs.hdf5 import open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_SAMPLES_PER_MODE
 from wavesmith.catalog.conventions.signs import with_sign
 from wavesmith.catalog.readers.folders import entries
 from wavesmith.catalog.readers.found_run import FoundRun
-from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times
+from wavesmith.catalog.readers.series import join_restarts, named_modes, on_shared_times
 from wavesmith.catalog.readers.sxs_compressed import read_compressed
 from wavesmith.catalog.readers.sxs_metadata import marks_newer_sign, with_metadata
 from wavesmith.catalog.run import Run
@@ -110,10 +110,6 @@ def _read_modes(file: Path, opened: h5py.File) -> tuple[RealArray, dict[Mode, Co
 
 
 def _read_rows(file: Path, group: h5py.Group) -> dict[Mode, RealArray]:
-    named = [match for name in group if (match := _DATASET_NAME.fullmatch(str(name)))]
-    datasets = {(int(match[1]), int(match[2])): match[0] for match in named}
-    return {
-        mode: join_restarts(file, [read_real(group, name, MOST_SAMPLES_PER_MODE, 3)])
-        for mode, name in datasets.items()
-        if is_radiative(mode, file)
-    }
+    named = named_modes(file, _DATASET_NAME, group).items()
+    rows = {mode: read_real(group, name, MOST_SAMPLES_PER_MODE, 3) for mode, name in named}
+    return {mode: join_restarts(file, [each]) for mode, each in rows.items()}

@@ -12,8 +12,8 @@ import numpy as np
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith._util.errors import InputError
 from wavesmith._util.extras import require
-from wavesmith._util.hdf5 import native
-from wavesmith._util.limits import check_ell, check_run_size
+from wavesmith._util.inputs.hdf5 import native
+from wavesmith._util.inputs.limits import check_ell, check_run_size
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.series import is_radiative
 from wavesmith.catalog.readers.sxs_metadata import NEWER_SIGN_COMMIT

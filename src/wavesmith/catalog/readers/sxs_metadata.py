@@ -11,8 +11,8 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_TABLE_BYTES
-from wavesmith._util.text_files import read_text
+from wavesmith._util.inputs.limits import MOST_TABLE_BYTES
+from wavesmith._util.inputs.text_files import read_text
 from wavesmith.catalog.conventions.lal_frame import in_lal_frame
 from wavesmith.catalog.quantities import as_number, as_vector, object_labels
 from wavesmith.catalog.run import Run

@@ -52,7 +52,5 @@ def _burst(times: RealArray, rise: float, early_frequency: float, final_frequenc
     """Grows over `rise` M while its angular frequency (1/M) climbs, then decays like a black hole."""
     damping, sweep = 11.5, 6.0
     amplitude = 2 * np.exp(-np.logaddexp(-times / rise, times / damping)) * expit((times + 75) / 6)
-    phase = early_frequency * times + (final_frequency - early_frequency) * sweep * np.logaddexp(
-        0, times / sweep
-    )
-    return amplitude * np.exp(-1j * phase)
+    gained = (final_frequency - early_frequency) * sweep * np.logaddexp(0, times / sweep)
+    return amplitude * np.exp(-1j * (early_frequency * times + gained))

@@ -6,23 +6,10 @@ import numpy as np
 
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith._util.errors import InputError
-from wavesmith.detector.conditioning.filters import (
-    matching_band_hz,
-    notched,
-    seismic_wall_hz,
-    unfiltered_band_hz,
-)
-from wavesmith.detector.conditioning.given_psd import (
-    MOST_MISMATCH,
-    Levels,
-    line_remarks,
-    matched_level,
-    missing_lines,
-)
+from wavesmith.detector.conditioning import filters, given_psd
 from wavesmith.detector.conditioning.psd_estimation import periodograms, smoothed, without_glitches
 from wavesmith.detector.conditioning.segments import Excerpt
 from wavesmith.detector.files.psd import Spectrum
-from wavesmith.detector.files.validity import lowest_valid_hz
 
 _LEAST_WELCH_SEGMENTS = 2.5
 _SHORTEST_WELCH_S = 4.0
@@ -30,6 +17,7 @@ _STRAIN_ASD_RANGE = (1e-27, 1e-17)  # per root hertz, in any detector's best ban
 _NOISY_BAND_HZ = (50.0, 250.0)  # where all usable strain has noise
 _NEGLIGIBLE_SENSITIVITY = 5e-3
 _ON_THE_WALL_HZ = 15.0
+_CALIBRATED_ABOVE_HZ = {"K1": 30.0, "G1": 40.0}  # from GWOSC's technical details of the O3GK data set
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,7 +64,7 @@ def _estimated(
     in_use = np.interp(measured.frequencies_hz, frequencies_hz, usable, left=0, right=0) > 0.5
     psd = np.where(usable, measured.at(frequencies_hz, smoothed(measured.psd, in_use)), np.inf)
     level = _level_in_segment(excerpt, frequencies_hz, psd)
-    if abs(np.log(level + 1e-300)) > max(np.log(MOST_MISMATCH), 12 / np.sqrt(usable.sum())):
+    if abs(np.log(level + 1e-300)) > max(np.log(given_psd.MOST_MISMATCH), 12 / np.sqrt(usable.sum())):
         raise InputError(
             f"{name}: the analysed segment holds {level:.2g} times the noise power of the strain beside it, "
             f"so no PSD can be estimated from that. Give --psd {name}=FILE, or leave {name} out."
@@ -94,25 +82,24 @@ def _checked(
     _check_scale(name, measured)
     ratio = np.where(np.isfinite(psd), measured.at(frequencies_hz) / psd, np.nan)
     band_hz, doubts = _band_of_shape_hz(name, frequencies_hz, psd, given_f_min_hz)
-    bands_hz = [band_hz, matching_band_hz(frequencies_hz, ratio)]
+    bands_hz = [band_hz, filters.matching_band_hz(frequencies_hz, ratio)]
     if beside:
-        bands_hz.append(unfiltered_band_hz(beside.frequencies_hz, beside.psd))
+        bands_hz.append(filters.unfiltered_band_hz(beside.frequencies_hz, beside.psd))
     usable, remarks = _usable(name, frequencies_hz, psd, bands_hz, beside)
     ratio[~usable] = np.nan
     averaged = measured.seconds * (measured.frequencies_hz[1] - measured.frequencies_hz[0])
-    lines = missing_lines(ratio, averaged, own.psd / psd)
-    remarks += line_remarks(name, frequencies_hz, ratio, lines)
+    lines = given_psd.missing_lines(ratio, averaged, own.psd / psd)
+    remarks += given_psd.line_remarks(name, frequencies_hz, ratio, lines)
     psd, ratio = np.where(usable & ~lines, psd, np.inf), np.where(lines, np.nan, ratio)
     if beside:
         smooth = beside.at(frequencies_hz, smoothed(beside.psd, _in_band(beside, frequencies_hz[usable])))
-        levels = Levels.in_bands(
-            frequencies_hz, np.where(np.isnan(ratio), np.nan, smooth / psd), beside.seconds
-        )
+        smooth_ratio = np.where(np.isnan(ratio), np.nan, smooth / psd)
+        levels = given_psd.Levels.in_bands(frequencies_hz, smooth_ratio, beside.seconds)
     else:
         used_hz = frequencies_hz[np.isfinite(psd)]
         level = _level_in_segment(excerpt, frequencies_hz, psd)
-        levels = Levels(used_hz[[0, -1]], np.array([level]), np.array([2 / np.sqrt(len(used_hz))]))
-    psd, scaled = matched_level(name, frequencies_hz, psd, levels)
+        levels = given_psd.Levels(used_hz[[0, -1]], np.array([level]), np.array([2 / np.sqrt(len(used_hz))]))
+    psd, scaled = given_psd.matched_level(name, frequencies_hz, psd, levels)
     return psd, doubts + remarks + scaled
 
 
@@ -151,7 +138,7 @@ def _measured_beside(excerpt: Excerpt, highest_hz: float) -> _Measured | None:
             frequencies_hz = np.fft.rfftfreq(len(window), 1 / excerpt.rate_hz)
             frequencies_hz = frequencies_hz[frequencies_hz <= highest_hz]
             rows = periodograms(stretches, window, excerpt.rate_hz, len(frequencies_hz))
-            low_hz, high_hz = unfiltered_band_hz(frequencies_hz, np.median(rows, axis=0))
+            low_hz, high_hz = filters.unfiltered_band_hz(frequencies_hz, np.median(rows, axis=0))
             whole = (frequencies_hz >= low_hz) & (frequencies_hz <= min(high_hz, 0.45 * excerpt.rate_hz))
             quiet = without_glitches(rows[:, whole], frequencies_hz[whole])
             return _Measured(frequencies_hz, rows[quiet].mean(axis=0), seconds * quiet.mean())
@@ -196,11 +183,10 @@ def _band_of_shape_hz(
     name: str, frequencies_hz: RealArray, psd: RealArray, given_f_min_hz: float | None
 ) -> tuple[tuple[float, float], list[str]]:
     """A gentle high-pass is told only from what detectors are like, so the user's word overrules it."""
-    low_hz, high_hz = unfiltered_band_hz(frequencies_hz, psd)
+    low_hz, high_hz = filters.unfiltered_band_hz(frequencies_hz, psd)
     above = frequencies_hz >= low_hz
-    wall_hz = (
-        seismic_wall_hz(frequencies_hz[above], psd[above]) if np.isfinite(psd[above]).sum() > 16 else 0.0
-    )
+    has_shape = np.isfinite(psd[above]).sum() > 16
+    wall_hz = filters.seismic_wall_hz(frequencies_hz[above], psd[above]) if has_shape else 0.0
     if given_f_min_hz is None or wall_hz <= given_f_min_hz:
         return (max(low_hz, wall_hz), high_hz), []
     return (low_hz, high_hz), [
@@ -223,13 +209,10 @@ def _usable(
     """The bins that lie in every one of `bands_hz`, are calibrated, and were not notched."""
     low_hz, high_hz = np.ceil(max(low for low, _ in bands_hz)), np.floor(min(high for _, high in bands_hz))
     weight = frequencies_hz ** (-7 / 3) / (psd + 1e-300) * (frequencies_hz <= high_hz)
-    # GWOSC's own high-pass lies on the seismic wall, where it does no harm.
-    if (
-        low_hz < _ON_THE_WALL_HZ
-        and weight[frequencies_hz < low_hz].sum() < _NEGLIGIBLE_SENSITIVITY * weight.sum()
-    ):
+    is_negligible = weight[frequencies_hz < low_hz].sum() < _NEGLIGIBLE_SENSITIVITY * weight.sum()
+    if low_hz < _ON_THE_WALL_HZ and is_negligible:  # GWOSC's own high-pass lies there, and does no harm
         low_hz = 0.0
-    valid_hz, remarks = lowest_valid_hz(name), []
+    valid_hz, remarks = _CALIBRATED_ABOVE_HZ.get(name, 0.0), []
     usable = (frequencies_hz >= max(low_hz, valid_hz)) & (frequencies_hz <= high_hz) & np.isfinite(psd)
     if usable.sum() < 16:
         raise InputError(
@@ -246,7 +229,7 @@ def _usable(
         remarks.append(f"{name}: the strain is not calibrated below {valid_hz:g} Hz, and is not used there.")
     if beside:
         inside = _in_band(beside, frequencies_hz[usable])
-        dips = notched(beside.frequencies_hz[inside], beside.psd[inside])
+        dips = filters.notched(beside.frequencies_hz[inside], beside.psd[inside])
         notches = usable & (np.interp(frequencies_hz, beside.frequencies_hz[inside], dips) > 0)
         usable &= ~notches
         if (width_hz := notches.sum() * (frequencies_hz[1] - frequencies_hz[0])) > 0:

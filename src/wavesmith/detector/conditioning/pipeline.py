@@ -107,19 +107,16 @@ def band_frequencies(
 ) -> RealArray:
     """By default as wide as the PSDs reach, and short of the anti-aliasing filter."""
     reach = {name: each.frequencies_hz[np.isfinite(each.density)][[0, -1]] for name, each in spectra.items()}
-    lowest = max([LOWEST_HZ, *(low for low, _ in reach.values())]) if f_min_hz is None else f_min_hz
-    highest = (
-        min([HIGHEST_HZ, 0.45 * rate_hz, *(high for _, high in reach.values())])
-        if f_max_hz is None
-        else f_max_hz
-    )
+    lowest = max([LOWEST_HZ, *(low for low, _ in reach.values())])
+    highest = min([HIGHEST_HZ, 0.45 * rate_hz, *(high for _, high in reach.values())])
+    lowest, highest = lowest if f_min_hz is None else f_min_hz, highest if f_max_hz is None else f_max_hz
     if highest > rate_hz / 2:
         raise InputError(f"--f-max {highest:g} is above the strain's Nyquist frequency, {rate_hz / 2:g} Hz.")
+    # Files often stop one bin short of a round number. A default band must keep the best frequencies.
+    needed_low = min(lowest + 0.5, 60 if f_min_hz is None else np.inf)
+    needed_high = max(highest - 0.5, 200 if f_max_hz is None else 0)
     for name, (low, high) in reach.items():
-        # Files often stop one bin short of a round number. A default band must keep the best frequencies.
-        if low > min(lowest + 0.5, 60 if f_min_hz is None else np.inf) or high < max(
-            highest - 0.5, 200 if f_max_hz is None else 0
-        ):
+        if low > needed_low or high < needed_high:
             raise InputError(
                 f"The PSD of {name} covers {low:g} to {high:g} Hz, which is not the whole band. "
                 "Give a wider PSD, or set --f-min and --f-max inside it."
@@ -128,9 +125,8 @@ def band_frequencies(
         raise InputError(
             f"The band {lowest:g} to {highest:g} Hz is empty or too narrow. Check --f-min and --f-max."
         )
-    return (
-        np.arange(np.ceil(lowest * duration_s - 1e-6), np.floor(highest * duration_s + 1e-6) + 1) / duration_s
-    )
+    bins = np.arange(np.ceil(lowest * duration_s - 1e-6), np.floor(highest * duration_s + 1e-6) + 1)
+    return bins / duration_s
 
 
 def _excerpt(

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray, spans_of
+from wavesmith._util.arrays import ComplexArray, RealArray, spans_of
 from wavesmith._util.errors import InputError
 from wavesmith.detector.files.strain import Strain
 from wavesmith.detector.network import Hole
@@ -40,7 +40,7 @@ class Excerpt:
     detector: str
     samples: RealArray
     rate_hz: float
-    start_s: float  # from the trigger
+    start_s: float  # of the segment's first sample, from the trigger
     segment: Segment
     inside: slice
     noise_free: bool = False
@@ -58,7 +58,7 @@ class Excerpt:
         samples = np.full(size + 2 * reach, np.nan)
         held = strain.samples[max(first, 0) : max(first + len(samples), 0)]
         samples[max(-first, 0) :][: len(held)] = np.where(np.isfinite(held), held, np.nan)
-        start_s = (strain.start_gps - trigger_gps) + first / strain.rate_hz
+        start_s = (strain.start_gps - trigger_gps) + first / strain.rate_hz + reach / strain.rate_hz
         return cls(name, samples, strain.rate_hz, start_s, segment, slice(reach, reach + size))
 
     def without_silences(self) -> "Excerpt":
@@ -69,16 +69,15 @@ class Excerpt:
             return self
         usual = np.quantile(changes[known][::7], 0.9)
         silent = np.zeros(len(changes), bool)
-        for start, stop in _long_spans(changes <= _SILENT * usual, length):
+        for start, stop in spans_of(changes <= _SILENT * usual, length):
             silent[start - 1 : stop] = True
         return replace(self, samples=np.where(silent, np.nan, self.samples))
 
     @property
     def gaps_s(self) -> list[tuple[float, float]]:
         """In the segment, from the trigger."""
-        first_s = self.start_s + self.inside.start / self.rate_hz
         spans = spans_of(np.isnan(self.samples[self.inside]))
-        return [(first_s + start / self.rate_hz, first_s + stop / self.rate_hz) for start, stop in spans]
+        return [(self.start_s + at / self.rate_hz, self.start_s + end / self.rate_hz) for at, end in spans]
 
     @property
     def window(self) -> RealArray:
@@ -97,31 +96,22 @@ class Excerpt:
         first_s, last_s = -self.segment.before_trigger_s, self.segment.after_trigger_s
         holes = []
         for start_s, end_s in self.gaps_s:
-            ends = [
-                *([(start_s - _GAP_RAMP_S, start_s + _GAP_INPAINTED_S)] * (start_s > first_s + 0.01)),
-                *([(end_s - _GAP_INPAINTED_S, end_s + _GAP_RAMP_S)] * (end_s < last_s - 0.01)),
-            ]
+            opening, closing = start_s - _GAP_RAMP_S, end_s + _GAP_RAMP_S
+            ends = [(opening, start_s + _GAP_INPAINTED_S)] if start_s > first_s + 0.01 else []
+            ends += [(end_s - _GAP_INPAINTED_S, closing)] if end_s < last_s - 0.01 else []
             if len(ends) == 2 and ends[0][1] >= ends[1][0]:
-                ends = [(ends[0][0], ends[1][1])]
-            holes += [
-                Hole(self.detector, max(begin, start_s - _GAP_RAMP_S), min(end, end_s + _GAP_RAMP_S))
-                for begin, end in ends
-            ]
+                ends = [(opening, closing)]
+            holes += [Hole(self.detector, max(begin, opening), min(end, closing)) for begin, end in ends]
         return holes
 
     def spectrum(self, frequencies_hz: RealArray) -> ComplexArray:
         """The window is 1 over the signal, so neither data nor PSD is rescaled for it."""
         bins = np.round(frequencies_hz * self.segment.duration_s).astype(int)
         spectrum = np.fft.rfft(np.nan_to_num(self.samples[self.inside]) * self.window)[bins] / self.rate_hz
-        first_s = self.start_s + self.inside.start / self.rate_hz
-        return spectrum * np.exp(-2j * np.pi * frequencies_hz * first_s)
+        return spectrum * np.exp(-2j * np.pi * frequencies_hz * self.start_s)
 
     def stretches_beside(self, shortest_s: float) -> list[RealArray]:
         """Outside the segment, so that the signal has no part in them, and without gaps."""
         sound = np.isfinite(self.samples)
         sound[self.inside] = False
-        return [self.samples[start:stop] for start, stop in _long_spans(sound, shortest_s * self.rate_hz)]
-
-
-def _long_spans(flags: BoolArray, shortest: float) -> list[list[int]]:
-    return [[start, stop] for start, stop in spans_of(flags) if stop - start >= shortest]
+        return [self.samples[start:stop] for start, stop in spans_of(sound, shortest_s * self.rate_hz)]

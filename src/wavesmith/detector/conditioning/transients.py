@@ -42,7 +42,7 @@ def transient_remarks(network: Network) -> list[str]:
 
 
 def _transients_in(network: Network, box: Box, band_hz: tuple[float, float]) -> list[Hole]:
-    """In one detector. Boxes are taken out, from the loudest at `times_s` down, and neighbours merge."""
+    """In one detector. Boxes are taken out, from `box`, the loudest, down, and neighbours merge."""
     name, holes = network.detectors[0], list[Hole]()
     gaps = [hole for hole in network.holes if hole.detector == name]
     left = network.whitened
@@ -52,10 +52,8 @@ def _transients_in(network: Network, box: Box, band_hz: tuple[float, float]) -> 
         joined = [new, *(hole for hole in holes if hole.overlaps(new.start_s, new.end_s))]
         merged = Hole(name, min(hole.start_s for hole in joined), max(hole.end_s for hole in joined))
         grown = [*(hole for hole in holes if hole not in joined), merged]
-        if (
-            len(hole_samples(network, gaps + [hole for hole in grown if not _at_trigger(hole)]))
-            > MOST_SAMPLES
-        ):
+        to_inpaint = gaps + [hole for hole in grown if not _at_trigger(hole)]
+        if len(hole_samples(network, to_inpaint)) > MOST_SAMPLES:
             break
         holes = grown
         left = _without(network, gaps, holes)

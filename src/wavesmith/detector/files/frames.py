@@ -10,7 +10,7 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
+from wavesmith._util.inputs.limits import MOST_DETECTOR_SAMPLES
 from wavesmith.detector.files.naming import check_detector
 from wavesmith.detector.files.quality import INJECTION_BITS, QUALITY_BITS, Flag, flags_of
 

@@ -114,9 +114,8 @@ def _cached_file(name: str, event: _Event, detector: str, folder: Path) -> Path 
 
 
 def _check_writable(folder: Path) -> None:
-    if not os.access(
-        next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each)), os.W_OK
-    ):
+    nearest = next(each for each in (folder, *folder.absolute().parents) if os.path.lexists(each))
+    if not os.access(nearest, os.W_OK):
         raise InputError(f"{folder}: cannot be written. Set WAVESMITH_CACHE to a folder for GWOSC's files.")
 
 

@@ -9,8 +9,8 @@ import h5py
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import native, open_hdf5, read_real
-from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
+from wavesmith._util.inputs.hdf5 import native, open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_DETECTOR_SAMPLES
 from wavesmith.catalog.quantities import as_number
 from wavesmith.detector.files.naming import check_detector, detectors_in
 

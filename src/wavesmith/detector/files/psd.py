@@ -8,8 +8,8 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
-from wavesmith._util.text_files import read_bytes, read_columns
+from wavesmith._util.inputs.limits import MOST_DETECTOR_SAMPLES
+from wavesmith._util.inputs.text_files import read_bytes, read_columns
 from wavesmith.detector.files.hdf5_series import HDF5_SUFFIXES, read_series
 from wavesmith.detector.files.naming import check_detector, detectors_in
 
@@ -31,13 +31,9 @@ class Spectrum:
 def read_psd(path: Path, detector: str) -> Spectrum:
     """The PSD of `detector`. The size of the values, not the file's name, tells an ASD from a PSD."""
     path = Path(path)
-    if path.suffix.lower() in HDF5_SUFFIXES:
-        frequencies_hz, values = _from_hdf5(path, detector)
-    elif ".xml" in path.suffixes[-2:]:
-        frequencies_hz, values = _from_xml(path, detector)
-    else:
-        frequencies_hz, values = _from_text(path, detector)
-    return checked_spectrum(path, frequencies_hz, values)
+    is_hdf5, is_xml = path.suffix.lower() in HDF5_SUFFIXES, ".xml" in path.suffixes[-2:]
+    read = _from_hdf5 if is_hdf5 else _from_xml if is_xml else _from_text
+    return checked_spectrum(path, *read(path, detector))
 
 
 def checked_spectrum(path: Path | str, frequencies_hz: RealArray, values: RealArray) -> Spectrum:

@@ -12,8 +12,8 @@ import h5py
 import numpy as np
 
 from wavesmith._util.arrays import RealArray, spans_of
-from wavesmith._util.hdf5 import native, open_hdf5, read_real
-from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
+from wavesmith._util.inputs.hdf5 import native, open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_DETECTOR_SAMPLES
 
 # In the order of the bits. HDF5 files name theirs, and frames do not.
 QUALITY_BITS = ("DATA", "CBC_CAT1", "CBC_CAT2", "CBC_CAT3", "BURST_CAT1", "BURST_CAT2", "BURST_CAT3")

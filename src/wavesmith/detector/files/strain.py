@@ -10,8 +10,8 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_DETECTOR_SAMPLES
-from wavesmith._util.text_files import read_columns
+from wavesmith._util.inputs.limits import MOST_DETECTOR_SAMPLES
+from wavesmith._util.inputs.text_files import read_columns
 from wavesmith.detector.files.hdf5_series import HDF5_SUFFIXES, read_series
 from wavesmith.detector.files.naming import check_detector
 from wavesmith.detector.files.quality import Flag, merged_flags, read_hdf5_flags

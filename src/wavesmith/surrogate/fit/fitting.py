@@ -83,15 +83,11 @@ def _among(by_mode: dict[Any, Any], training: TrainingSet) -> Any:
 
 def derived_columns(fitted: Catalog, space: ParameterSpace) -> dict[str, RealArray]:
     """What the runs say of themselves beyond their parameters, to be carried into results."""
-    columns = {
-        posterior_name(name): values
-        for name, values in varying_columns(fitted).items()
-        if name not in space.names
-    }
-    if all("adm_mass" in run.metadata and "field_mass" in run.metadata for run in fitted):
-        columns[MASS_PRODUCT] = np.array(
-            [run.metadata["adm_mass"] * run.metadata["field_mass"] for run in fitted]
-        )
+    varying = varying_columns(fitted).items()
+    columns = {posterior_name(name): values for name, values in varying if name not in space.names}
+    stated = [run.metadata for run in fitted]
+    if all("adm_mass" in each and "field_mass" in each for each in stated):
+        columns[MASS_PRODUCT] = np.array([each["adm_mass"] * each["field_mass"] for each in stated])
     return columns
 
 

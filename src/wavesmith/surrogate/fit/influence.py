@@ -31,12 +31,9 @@ def harm_done(
         nearest = nearest[: _RUNS_FITTED * dimensions]
         if mode not in training.modes or len(nearest) < dimensions + 3:
             return 1.0
-        without, with_it = (
-            prediction_errors(training.only(mode).subset(runs), space)[
-                : min(2 * dimensions + 2, len(nearest))
-            ]
-            for runs in (nearest, np.append(nearest, run))
-        )
+        judged, of_mode = min(2 * dimensions + 2, len(nearest)), training.only(mode)
+        without = prediction_errors(of_mode.subset(nearest), space)[:judged]
+        with_it = prediction_errors(of_mode.subset(np.append(nearest, run)), space)[:judged]
         ratios = np.log(np.maximum(with_it, _UNSEEN) / np.maximum(without, _UNSEEN))
         return float(np.exp(np.nanmean(ratios))) if np.isfinite(ratios).any() else 1.0
 

@@ -51,15 +51,12 @@ class Equation:
 def solved(equations: Sequence[Equation], tilt: ComplexArray, steps: int) -> tuple[ComplexArray, RealArray]:
     """Damped Gauss-Newton steps from `tilt`. Also returns the squared error before the last step."""
     for _ in range(steps):
-        errors, slopes, crosses = np.array([equation.linearised(tilt) for equation in equations]).swapaxes(
-            0, 1
-        )
+        errors, slopes, crosses = np.swapaxes([equation.linearised(tilt) for equation in equations], 0, 1)
         gradient = (slopes.conj() * errors + crosses * errors.conj()).sum(axis=0)
         direct = (np.abs(slopes) ** 2 + np.abs(crosses) ** 2).sum(axis=0) + 0.003
         mixed = 2 * (slopes.conj() * crosses).sum(axis=0)
-        tilt = _capped(
-            tilt - (direct * gradient - mixed * gradient.conj()) / (direct**2 - np.abs(mixed) ** 2)
-        )
+        step = (direct * gradient - mixed * gradient.conj()) / (direct**2 - np.abs(mixed) ** 2)
+        tilt = _capped(tilt - step)
     return tilt, (np.abs(errors) ** 2).sum(axis=0)
 
 

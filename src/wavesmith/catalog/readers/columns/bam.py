@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_text
+from wavesmith._util.inputs.text_files import COMPRESSED_SUFFIX, read_text
 from wavesmith.catalog.quantities import as_number
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under

@@ -3,8 +3,8 @@
 import re
 from pathlib import Path
 
-from wavesmith._util.hdf5 import open_hdf5
-from wavesmith._util.text_files import COMPRESSED_SUFFIX, read_bytes
+from wavesmith._util.inputs.hdf5 import open_hdf5
+from wavesmith._util.inputs.text_files import COMPRESSED_SUFFIX, read_bytes
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.found_run import FoundRun

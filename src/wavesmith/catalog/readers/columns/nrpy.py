@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from wavesmith._util.text_files import TABLE_SUFFIX
+from wavesmith._util.inputs.text_files import TABLE_SUFFIX
 from wavesmith.catalog.readers.columns.pieces import Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under
 from wavesmith.catalog.readers.found_run import FoundRun

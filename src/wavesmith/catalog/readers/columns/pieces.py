@@ -12,9 +12,9 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.hdf5 import open_hdf5, read_real
-from wavesmith._util.limits import MOST_SAMPLES_PER_MODE, check_run_size
-from wavesmith._util.text_files import read_columns
+from wavesmith._util.inputs.hdf5 import open_hdf5, read_real
+from wavesmith._util.inputs.limits import MOST_SAMPLES_PER_MODE, check_run_size
+from wavesmith._util.inputs.text_files import read_columns
 from wavesmith.catalog.readers.found_run import FoundRun
 from wavesmith.catalog.readers.series import is_radiative, join_restarts, on_shared_times, scale
 from wavesmith.catalog.run import Run

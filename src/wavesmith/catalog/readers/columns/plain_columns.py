@@ -10,7 +10,7 @@ from functools import cached_property
 from pathlib import Path
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.text_files import TABLE_SUFFIX, read_text
+from wavesmith._util.inputs.text_files import TABLE_SUFFIX, read_text
 from wavesmith.catalog.readers.columns import core, maya
 from wavesmith.catalog.readers.columns.pieces import SAVE_AS, Piece, Pieces
 from wavesmith.catalog.readers.folders import files_under

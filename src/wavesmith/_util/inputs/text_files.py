@@ -16,7 +16,7 @@ import numpy as np
 
 from wavesmith._util.arrays import RealArray
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_TEXT_BYTES
+from wavesmith._util.inputs.limits import MOST_TEXT_BYTES
 
 _UNPACKERS: dict[str, Callable[..., Any]] = {"gz": gzip.open, "bz2": bz2.open}
 COMPRESSED_SUFFIX = r"(?:\.gz|\.bz2)?"

@@ -13,8 +13,8 @@ from typing import Any
 import numpy as np
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.limits import MOST_TABLE_BYTES, MOST_TABLE_COLUMNS, check_run_count
-from wavesmith._util.text_files import COMMON_FAILED_FORMULA, FAILED_FORMULA, read_text
+from wavesmith._util.inputs.limits import MOST_TABLE_BYTES, MOST_TABLE_COLUMNS, check_run_count
+from wavesmith._util.inputs.text_files import COMMON_FAILED_FORMULA, FAILED_FORMULA, read_text
 
 _HEADER_WITHIN_LINES = 1000
 _COMMENT = re.compile(r"^\s*#+(?![#,;\t|])")  # a lone # is the name of a column
