@@ -46,14 +46,10 @@ def check_replaceable(path: Path, signature: bytes | None = None) -> None:
 
 def check_output_folder(folder: Path, kind: str) -> None:
     """Refuse a folder whose summary or page is not an earlier one of this `kind`."""
-    check_replaceable(folder / SUMMARY_NAME, f'"kind": "{kind}"'.encode())
-    check_report_replaceable(folder, SUMMARY_NAME)
-
-
-def check_report_replaceable(folder: Path, companion: str) -> None:
-    """A page is of the same kind as the JSON file beside it."""
+    companion = folder / (FINDINGS_NAME if kind == "audit" else SUMMARY_NAME)
+    check_replaceable(companion, None if kind == "audit" else f'"kind": "{kind}"'.encode())
     check_replaceable(folder / REPORT_NAME)
-    if (folder / REPORT_NAME).exists() and not (folder / companion).exists():
+    if (folder / REPORT_NAME).exists() and not companion.exists():  # a page is of the kind of its JSON file
         raise InputError(f"{folder}: holds another kind of report. Choose another output folder.")
 
 

@@ -1,4 +1,4 @@
-"""Extrapolation to infinite radius: a polynomial in 1/r through the radii, at each retarded time."""
+"""Extrapolation to infinity: a polynomial in 1/r at each retarded time (Boyle and Mroue, arXiv:0905.3177)."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from wavesmith._util.errors import InputError
+from wavesmith._util.storage import check_output_folder
 from wavesmith.cli import options
 from wavesmith.cli.terminal import SYNTHETIC_NOTICE, print_remarks, print_table, showing_progress
 
@@ -49,10 +50,10 @@ def audit(
 ) -> None:
     """Find faulty runs: which mode, when, and what is wrong."""
     from wavesmith.auditing.catalog_audit import audit as run_audit
-    from wavesmith.report.audit import check_folder, write_audit
+    from wavesmith.report.audit import write_audit
     from wavesmith.waveform.modes import label
 
-    check_folder(output)
+    check_output_folder(output, "audit")
     given = options.keywords(context)
     given["where"] = dict(map(_range, where or []))
     if method == "waldo":

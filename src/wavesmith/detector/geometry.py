@@ -35,8 +35,8 @@ def response(name: str, ra: float, dec: float, psi: float, gps: float) -> tuple[
 class NetworkFrame:
     reference: int  # the detector whose arrival time is sampled
     axes: RealArray  # rows x, y, z in Earth-fixed coordinates
-    positions_s: RealArray
-    tensors: RealArray
+    positions_s: RealArray  # (detector, 3), along `axes`, in light seconds
+    tensors: RealArray  # (detector, 3, 3): D, with h = D_ij h_ij (Anderson et al., gr-qc/0008066, appendix B)
     trigger_gps: float
 
     @classmethod

@@ -1,4 +1,8 @@
-"""Conditioned data from a network of detectors."""
+"""Conditioned data from a network of detectors.
+
+Each detector's inner product is `<a|b> = (4 / T) Re sum_f conj(a) b / S`, with T the segment's duration and S
+the one-sided PSD (Allen et al., gr-qc/0509116).
+"""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -32,17 +36,12 @@ class Hole:
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    """One row for each detector, one column for each frequency in the band.
-
-    `strain` is in 1/Hz, with `trigger_gps` as its zero of time. `psd` is infinite where a bin is unusable.
-    """
-
     detectors: tuple[str, ...]
     trigger_gps: float
     duration_s: float
-    frequencies_hz: RealArray
-    strain: ComplexArray
-    psd: RealArray
+    frequencies_hz: RealArray  # (frequency,), in steps of 1 / duration_s
+    strain: ComplexArray  # (detector, frequency), in 1/Hz, with `trigger_gps` as its zero of time
+    psd: RealArray  # likewise; infinite where a bin is unusable
     synthetic: bool = False
     after_trigger_s: float = 2.0  # where the segment ends
     holes: tuple[Hole, ...] = ()

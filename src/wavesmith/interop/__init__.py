@@ -1,1 +1,1 @@
-"""wavesmith models and results in other packages."""
+"""wavesmith models and results in `bilby` and `pycbc`. Both choose modes through `mode_array`."""

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from wavesmith._util.progress import announce
-from wavesmith._util.storage import FINDINGS_NAME, check_replaceable, check_report_replaceable
+from wavesmith._util.storage import check_output_folder
 from wavesmith.auditing.findings import Findings
 from wavesmith.report.audit_plots import finding_plot, histogram_plot, parameter_plot, training_plot
 from wavesmith.report.page import embedded, write_page
@@ -12,16 +12,10 @@ from wavesmith.waveform.modes import label
 _MOST_PLOTS, _MOST_PDFS = 50, 10  # each takes about 40 ms to draw; every finding is still listed
 
 
-def check_folder(folder: Path) -> None:
-    """Fail before the audit, and not after it, where its files could not be written."""
-    check_replaceable(folder / FINDINGS_NAME)
-    check_report_replaceable(folder, FINDINGS_NAME)
-
-
 def write_audit(findings: Findings, folder: str | Path) -> Path:
     """Write audit.json and report.html into `folder`. Returns the page's path."""
     folder, synthetic = Path(folder), findings.synthetic
-    check_folder(folder)
+    check_output_folder(folder, "audit")
     findings.write_json(folder)
     announce("Drawing the report")
     plots = (finding_plot(finding, findings.catalog[finding.run]) for finding in findings[:_MOST_PLOTS])

@@ -69,9 +69,9 @@ class KernelSum:
     """`offset + sum over kernels of kernel(points, nodes) @ weights + kernels[0].placed(points) @ slope`."""
 
     kernels: tuple[RadialKernel, ...]
-    nodes: RealArray
-    weights: RealArray  # kernel, node, coefficient
-    offset: RealArray
+    nodes: RealArray  # (node, parameter)
+    weights: RealArray  # (kernel, node, coefficient)
+    offset: RealArray  # (coefficient,)
     slope: RealArray | None = None
 
     @cached_property

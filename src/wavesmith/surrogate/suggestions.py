@@ -1,7 +1,8 @@
 """Where to simulate next: the points that most lower the model's worst expected errors.
 
 A Gaussian process's variance does not depend on what a new run will show, only on where it is. So the
-effect of each candidate is known beforehand, and several can be chosen one after another.
+effect of each candidate c is known beforehand: the variance at x falls by `C(x, c)^2 / (C(c, c) + noise)`,
+with C the covariance given the runs (Cohn, Neural Networks 9, 1071). Several are chosen one after another.
 """
 
 from dataclasses import dataclass

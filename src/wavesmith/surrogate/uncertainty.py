@@ -2,7 +2,8 @@
 
 With V the summed posterior variance, `k(x, x) - k(x, X) K^-1 k(X, x)`, of the Gaussian processes behind the
 dominant mode, and P that mode's power, the mismatch goes as `V / (2 P + V)` and the amplitude error as its
-root. Their sizes are calibrated on the nearest runs that were held out.
+root (for V, see Rasmussen and Williams, Gaussian Processes for Machine Learning, section 2.2). Their sizes
+are calibrated on the nearest runs that were held out.
 """
 
 from collections.abc import Iterator, Sequence

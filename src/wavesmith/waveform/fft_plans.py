@@ -1,5 +1,6 @@
 """One FFT that gives a series' spectrum as a cubic spline, to be read at any frequency.
 
+It is a non-uniform FFT: the padded transform of `h(t) / sinc(t df)^4` is the spline's coefficients, df apart.
 Where only low frequencies are wanted, the series is smoothed and thinned first, for a shorter FFT. The
 smoothing is divided out afterwards.
 """

@@ -1,8 +1,8 @@
 """From modes in time to strain at any frequency.
 
 With `h(f) = integral of h(t) exp(-2 pi i f t) dt`, psi4 gives `h(f) = -psi4(f) / (2 pi f)^2`, so nothing is
-integrated in time. Strain is transformed through its differences, so that a mode which ends on a memory
-step stays there for ever and does not ring.
+integrated in time (Calderon Bustillo et al., arXiv:2205.15029). Strain is transformed through its
+differences, so that a mode which ends on a memory step stays there for ever and does not ring.
 """
 
 import math
@@ -28,7 +28,7 @@ _TILE = 256  # frequencies at a time, so that their weights stay in the first-le
 class Transform:
     """For series on a model's `times`. Frequencies are M f; spectra are `r h(f) / M^2`."""
 
-    times: RealArray
+    times: RealArray  # (time,), even, in M from the peak
     quantity: Quantity
     start_taper_m: float
     stepped: bool = False  # every mode of a strain may end on a memory step, and not only m = 0

@@ -1,4 +1,4 @@
-"""`h+ - i hx = sum h_lm (-2)Y_lm`, with the spin-weighted harmonics in LAL's and Bilby's angles."""
+"""`h+ - i hx = sum h_lm (-2)Y_lm` (Ajith et al., arXiv:0709.0093), in LAL's and Bilby's angles."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -21,7 +21,7 @@ def harmonic(mode: Mode, theta_jn: float, phase: float) -> complex:
 def polarised(
     modes: Mapping[Mode, ComplexArray], summed: Sequence[Mode], theta_jn: float, phase: float
 ) -> RealArray:
-    """Rows h+ and hx of the modes in `summed`, each with its implied partner where `modes` has none."""
+    """(h+ and hx, time), of the modes in `summed`, each with its implied partner where `modes` has none."""
     out = np.zeros((2, len(modes[summed[0]])))
     for mode in summed:
         other = partner(mode)

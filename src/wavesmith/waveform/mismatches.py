@@ -1,4 +1,4 @@
-"""The mismatch between two waveforms."""
+"""The mismatch between two waveforms (Owen, gr-qc/9511032), with `<a|b> = sum_t conj(a) b`."""
 
 import numpy as np
 from numpy.typing import ArrayLike

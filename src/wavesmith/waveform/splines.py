@@ -1,7 +1,8 @@
 """Cubic B-splines on even grids: the one interpolation behind spectra and likelihood tables.
 
-`n` samples give `n + 2` coefficients; the value at position x (in samples) combines the four from
-`int(x)` on. For a sinusoid that turns by `a` radians a step, the error is at most about `a^4 / 384`.
+`n` samples give `n + 2` coefficients c, and the value at x (in samples) is `sum_k c[k] B(x + 1 - k)`, over
+the four from `int(x)` on (Unser, IEEE Signal Process. Mag. 16, no. 6, 22). For a sinusoid that turns by `a`
+radians a step, the error is at most about `a^4 / 384`.
 """
 
 import numpy as np

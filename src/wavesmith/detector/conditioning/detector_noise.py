@@ -25,7 +25,7 @@ class _Measured:
     """The mean periodogram of `seconds` of strain."""
 
     frequencies_hz: RealArray
-    psd: RealArray
+    psd: RealArray  # (frequency,), in 1/Hz
     seconds: float
 
     def at(self, frequencies_hz: RealArray, values: RealArray | None = None) -> RealArray:

@@ -1,4 +1,4 @@
-"""Holding a given PSD against the strain that it should describe."""
+"""Holding a given PSD S against the strain: a periodogram over S should be 1, in bands and bin by bin."""
 
 from dataclasses import dataclass
 
@@ -21,8 +21,8 @@ _ABOVE_THE_WALL_HZ = 40.0  # below it the noise changes by the minute, and often
 class Levels:
     """The strain's power over the PSD's, in broad bands."""
 
-    edges_hz: RealArray
-    ratios: RealArray
+    edges_hz: RealArray  # (band + 1,)
+    ratios: RealArray  # (band,)
     errors: RealArray  # relative
 
     @classmethod

@@ -1,8 +1,9 @@
 """Estimating a PSD from the strain on either side of the signal.
 
-Welch's method, with the analysis's own ramps so that lines leak alike in both. From half a minute of data its
-bins scatter by a third, which would make a posterior too narrow by a tenth. So segments with a glitch are
-dropped, the others averaged, and the floor between the lines is smoothed.
+Welch's method (IEEE Trans. Audio Electroacoust. 15, 70) is the mean of `2 |FFT(w d)|^2 / (rate sum w^2)` over
+segments d. The window w has the analysis's own ramps, so that lines leak alike in both. From half a minute of
+data its bins scatter by a third, which would make a posterior too narrow by a tenth. So segments with a
+glitch are dropped, the others averaged, and the floor between the lines is smoothed.
 """
 
 import numpy as np
@@ -17,7 +18,7 @@ _LINE_SIGMAS = 4.0
 
 
 def periodograms(stretches: list[RealArray], window: RealArray, rate_hz: float, bins: int) -> RealArray:
-    """One-sided, in the first `bins` of `rfft(window)`. Stretches must each be as long as the window."""
+    """(segment, the first `bins` frequencies), in 1/Hz. Stretches must each be as long as the window."""
     size = len(window)
     segments = np.vstack([sliding_window_view(stretch, size)[:: size // 4] for stretch in stretches])
     spectra = np.fft.rfft((segments - segments.mean(axis=1, keepdims=True)) * window)[:, :bins]

@@ -105,7 +105,7 @@ class Excerpt:
         return holes
 
     def spectrum(self, frequencies_hz: RealArray) -> ComplexArray:
-        """The window is 1 over the signal, so neither data nor PSD is rescaled for it."""
+        """`FFT(w d) / rate`, in 1/Hz. w is 1 over the signal, so neither data nor PSD is rescaled for it."""
         bins = np.round(frequencies_hz * self.segment.duration_s).astype(int)
         spectrum = np.fft.rfft(np.nan_to_num(self.samples[self.inside]) * self.window)[bins] / self.rate_hz
         return spectrum * np.exp(-2j * np.pi * frequencies_hz * self.start_s)

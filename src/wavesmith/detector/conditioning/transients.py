@@ -1,4 +1,4 @@
-"""Finding the loud transients in a segment that are no part of the signal."""
+"""Finding the loud transients that are no part of the signal: the loudest `Box` goes, again and again."""
 
 import math
 from dataclasses import replace

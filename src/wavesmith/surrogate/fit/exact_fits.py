@@ -11,7 +11,7 @@ from wavesmith.surrogate.interpolants import Interpolant, KernelSum, PiecewiseCu
 
 
 def interpolate(space: ParameterSpace, points: RealArray, values: RealArray) -> Interpolant:
-    """Passes through every row of `values`."""
+    """Passes through `values`, (run, column), at `points`, (run, parameter)."""
     if points.shape[1] > 1:
         return _cubic_radial_basis(space, points, values)
     x, period = points[:, 0], space.periods.get(space.names[0], 0.0)

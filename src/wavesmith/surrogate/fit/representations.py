@@ -1,4 +1,4 @@
-"""The forms in which a mode can be fitted, and the principal components of each."""
+"""The forms in which a mode can be fitted, and the SVD of each (as in Puerrer, arXiv:1402.4146)."""
 
 from dataclasses import dataclass
 

@@ -1,1 +1,1 @@
-"""Rotations of the modes: rigid ones, and those that follow a precessing orbit."""
+"""Rotations of the modes: rigid ones (`rotation`), and `coprecessing` ones, which follow the `tilt`."""

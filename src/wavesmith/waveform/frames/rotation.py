@@ -1,4 +1,7 @@
-"""Turning modes into the frame of the source."""
+"""Turning modes into LAL's frame of the source (Schmidt, Harry and Pfeiffer, arXiv:1703.01076).
+
+Each l turns by itself: `h'_lm = sum_k D_mk h_lk`, with Wigner's matrix D.
+"""
 
 from collections.abc import Mapping
 
