@@ -46,4 +46,5 @@ def main():
             SECTIONS[name](inputs)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -52,22 +52,16 @@ def _polarizations(model, frequencies, omegas):
 
 
 def _modes(model, title, recipe):
-    [(name, span)], roms = model.parameters.items(), arby_models(recipe.training)
+    [name], roms = model.parameters, arby_models(recipe.training)
 
     def by_arby(value):
         parts = [rom.surrogate(value) for rom in roms]
         pairs = zip(parts[::2], parts[1::2], strict=True) if recipe.training.inspiral else ()
         return [amplitude * np.exp(1j * phase) for amplitude, phase in pairs] or parts
 
-    for count, values, calls in (
-        ("one point", _values(model), 1000),
-        ("1,000 points", cycle([np.linspace(*span, 1000)]), 5),
-    ):
-        peers = {
-            "`interp1d`": lambda v=values: recipe.modes(next(v)),
-            "arby": lambda v=values: by_arby(next(v)),
-        }
-        _row(f"`modes`, {title}, {count}", lambda v=values: model.modes(**{name: next(v)}), peers, calls)
+    values = _values(model)
+    peers = {"`interp1d`": lambda: recipe.modes(next(values)), "arby": lambda: by_arby(next(values))}
+    _row(f"`modes`, {title}, one point", lambda: model.modes(**{name: next(values)}), peers, 1000)
 
 
 def _mismatch(model):

@@ -15,7 +15,7 @@ from benchmarks.speed.timing import duration, fill, header, in_turns, row, size
 from wavesmith._util.parallel import own_threads, thread_count
 from wavesmith.inference.analysis.engine import FIRST_AIM
 from wavesmith.inference.analysis.scan import scan_prior
-from wavesmith.inference.analysis.target import Posterior
+from wavesmith.inference.analysis.target import TabulatedTarget
 from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.overlaps.correlator import Correlator
 from wavesmith.likelihood.overlaps.linear_form import LinearForm
@@ -48,7 +48,7 @@ def measure(inputs):
 
 
 def _ceilings():
-    small, used = np.ones(75_000), np.ones(18_000_000)  # the sizes of one point's basis, and of 1,000 results
+    small, used = np.ones(75_000), np.ones(18_000_000)  # the sizes of one point's basis, and of a large batch
     matrix = np.ones((1000, 1000))
     single = matrix.astype(np.float32)
 
@@ -102,21 +102,21 @@ def _inference_kernels(inputs):
     scan = scan_prior(model, network, prior, only_trusted=False)
     region, snr, detectors = scan.region(scan.bound.max()), result.best_snr, len(network.detectors)
     tables = build_tables(model, network, prior, scan.frame, region, snr, FIRST_AIM)
-    _, _, times, vectors = tables.arrays.with_data.shape
+    _, _, times, vectors = tables.with_data.shape
 
     mass, form = region.masses[0], LinearForm.of(model, prior, network, region.masses, 0.25 * FIRST_AIM / snr)
-    correlator = Correlator.of(form, network, mass, np.zeros(detectors), tables.arrays.step_s, times, True)
+    correlator = Correlator.of(form, network, mass, np.zeros(detectors), tables.step_s, times, True)
     basis = form.at_mass(network.frequencies_hz, mass)
     matrices = correlator.gathering.size + detectors * correlator.phases.size
     flops = 2 * form.size * (matrices + detectors * basis.size)
     work = (4 * matrices + basis.nbytes + form.spectra.coefficients.nbytes, _CACHE), (flops, _SINGLE)
     yield "the tables' overlaps at one mass", lambda: correlator.at_mass(mass), 100, 1, *work
 
-    target, random = Posterior(tables, region, snr), np.random.default_rng(0)
-    shares = random.random((3000, target.members, target.dimensions))
+    target, random = TabulatedTarget(tables, scan.frame, prior, region, snr), np.random.default_rng(0)
+    shares = random.random((3000, target.group_size, target.dimensions))
     wanted = np.ones(shares.shape[:2], bool)
     # Sixteen nodes in mass and time for the data, and four in mass for half of the norm's matrix.
-    numbers = wanted.size * detectors * vectors * (16 + 2 * vectors / target.members)
+    numbers = wanted.size * detectors * vectors * (16 + 2 * vectors / target.group_size)
     title = f"{wanted.size:,} likelihoods, each summed over phase and distance"
     yield (
         title,

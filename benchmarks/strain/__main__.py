@@ -148,4 +148,5 @@ def main():
             SECTIONS[name](Models(options.models or Path(folder)), share)
 
 
-main()
+if __name__ == "__main__":
+    main()
