@@ -84,6 +84,8 @@ def test_a_silent_run_stays_at_a_null_and_goes_elsewhere(noise):
         hiss = noise * np.random.default_rng(round(100 * x)).standard_normal(len(TIMES))
         return np.cos(np.pi * x) * pulse(0, 0.3, 20, 0.45) * (x != failed) + hiss
 
+    findings = ws.audit(family(lambda x: fringes(x, 0.25), 13))
+    assert [each.run for each in findings if each.kind == "silent"] == ["run003"]
     model = ws.build(family(fringes, 13))
     assert not model.provenance["left_out"]
     assert model.modes(x=0.54)[2, 2][model.times == 0] == pytest.approx(0.3 * np.cos(0.54 * np.pi), rel=0.02)

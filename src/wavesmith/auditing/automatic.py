@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import cache
+from itertools import compress
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from wavesmith._util.progress import announce
 from wavesmith.auditing.against_itself.integrity import check_integrity, no_signal, without_merger
 from wavesmith.auditing.against_itself.repeats import check_radii, check_repeats
 from wavesmith.auditing.against_itself.roughness import check_roughness
-from wavesmith.auditing.against_peers.parameter_mismatch import check_parameters
+from wavesmith.auditing.against_peers.parameter_mismatch import at_nulls, check_parameters
 from wavesmith.auditing.against_peers.shapes import check_shapes
 from wavesmith.auditing.against_physics.ringdown import check_ringdown
 from wavesmith.auditing.against_physics.symmetry import check_symmetry
@@ -39,10 +40,14 @@ def run_checks(
 ) -> tuple[dict[str, CheckResult], list[Landmarks]]:
     """The result of each check, and the landmarks of the runs that have a signal."""
     bridge = cache(bridged)
-    silent = {run for run, flag in zip(runs, silent_runs(list(map(bridge, runs))), strict=True) if flag}
+    mended = list(map(bridge, runs))
+    is_silent = np.array(silent_runs(mended))
+    silent = set(compress(runs, is_silent))
+    nulls = set() if "nulls" in skipped else set(compress(mended, at_nulls(mended, is_silent)))
     usable = {run: None for run in runs if run not in silent and is_traceable(run)}
     results: dict[str, CheckResult] = defaultdict(CheckResult)
-    results["integrity"] = CheckResult([no_signal(run, run in silent) for run in runs if run not in usable])
+    empty = [run for run in runs if run not in usable and run not in nulls]
+    results["integrity"] = CheckResult([no_signal(run, run in silent) for run in empty])
     marks = []
     # Strain and psi4 have different shapes, so each is compared with its like.
     for quantity in sorted({run.quantity for run in usable}):

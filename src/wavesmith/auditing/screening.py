@@ -27,7 +27,8 @@ def doubted_runs(
     """
     wanted = None if modes is None else {_pair(mode) for mode in modes}
     runs = [_with_modes_for(run, wanted) for run in catalog]
-    results, marks = run_checks(runs, skipped=["radii"])  # that reads every run again, and is never decisive
+    # Radii read every run again, and are never decisive. The fit itself tells a null from a failed run.
+    results, marks = run_checks(runs, skipped=["radii", "nulls"])
     window = window or (_shared_opening(marks), float("inf"))
     found = [each for result in results.values() for each in result.findings if each.kind not in _HARMLESS]
     counts = Counter(kind for kind, _ in {(finding.kind, finding.run) for finding in found})

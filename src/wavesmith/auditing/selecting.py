@@ -2,7 +2,7 @@
 
 import shlex
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import compress
 
 import numpy as np
@@ -20,6 +20,7 @@ from wavesmith.surrogate.fit.influence import harm_done
 from wavesmith.surrogate.prepare.alignment import check_units
 from wavesmith.surrogate.prepare.preparation import aligned_runs
 from wavesmith.surrogate.prepare.request import BuildRequest
+from wavesmith.surrogate.prepare.training_set import TrainingSet
 
 
 @dataclass(frozen=True, eq=False)
@@ -81,24 +82,13 @@ def select_runs(catalog: Catalog, request: BuildRequest) -> Selection:
         name: each
         for name, each in open_cases.items()
         if each.decisive
-        and name not in left_out
-        and name not in shared
-        and each.score
-        >= (
-            limits.LEAST_SCORE
-            if _is_surrounded(points, catalog.names.index(name))
-            else limits.LEAST_SCORE_ALONE
-        )
+        and name not in {*left_out, *shared}
+        and (each.score >= limits.LEAST_SCORE_AT_EDGE or not _is_at_edge(points, catalog.names.index(name)))
     }
     if on_trial and len(catalog) - len(left_out) - len(on_trial) >= len(names) + 3:
         announce("Fitting with and without the doubted runs")
         training, space = aligned_runs(catalog.without(*left_out), names, request)
-        harms = harm_done(training, space, {name: finding.mode for name, finding in on_trial.items()})
-        left_out |= {
-            name: f"{finding.message} It raises its neighbours' errors {harms[name]:,.1f} times."
-            for name, finding in on_trial.items()
-            if _is_clear(finding, harms[name])
-        }
+        left_out |= _harmful(training, space, on_trial)
     doubted = {name: finding.message for name, finding in findings.items() if name not in left_out}
     return Selection(catalog.without(*left_out), left_out, doubted, catalog)
 
@@ -111,14 +101,35 @@ def _shared_with_neighbours(names: list[str], points: RealArray, findings: Mappi
     return {name for name, count in zip(names, sharing, strict=True) if count >= 2}
 
 
-def _is_surrounded(points: RealArray, run: int) -> bool:
-    """Whether it has two runs on each side in every parameter, among enough to say what is normal."""
-    sides = np.minimum((points < points[run]).sum(axis=0), (points > points[run]).sum(axis=0))
-    return len(points) >= limits.ENOUGH_RUNS * points.shape[1] and bool((sides >= 2).all())
+def _is_at_edge(points: RealArray, run: int) -> bool:
+    """Whether, in some parameter, no other run lies beyond it."""
+    return bool(((points[run] == points.min(axis=0)) | (points[run] == points.max(axis=0))).any())
 
 
-def _is_clear(finding: Finding, harm: float) -> bool:
-    return harm >= max(limits.LEAST_HARM, limits.HARM_IF_BORDERLINE / finding.score)
+def _harmful(training: TrainingSet, space: ParameterSpace, on_trial: Mapping[str, Finding]) -> dict[str, str]:
+    """The runs without which their neighbours are clearly better predicted, and why."""
+    harms, reasons = harm_done(training, space, {name: each.mode for name, each in on_trial.items()}), {}
+    sparseness = max(1.0, limits.ENOUGH_RUNS * len(space.names) / len(training.names))
+    for name, finding in on_trial.items():
+        harm, where = harms[name], ""
+        needed = max(limits.LEAST_HARM * sparseness, limits.HARM_IF_BORDERLINE / finding.score**3)
+        if limits.LEAST_OVERALL_HARM <= harm < needed:
+            # A brief fault hides among the errors of a passage or a remnant that is harder to predict.
+            rows = np.flatnonzero([each == name or each not in on_trial for each in training.names])
+            harm, where = _harm_at(finding, training.subset(rows), space), " at that time"
+        if harm >= needed:
+            reasons[name] = f"{finding.message} It raises its neighbours' errors{where} {harm:,.1f} times."
+    return reasons
+
+
+def _harm_at(finding: Finding, training: TrainingSet, space: ParameterSpace) -> float:
+    before_m, after_m = limits.HARM_AROUND_M
+    near = (training.times >= finding.start - before_m) & (training.times <= finding.end + after_m)
+    if near.sum() < limits.FEWEST_SAMPLES:
+        return 1.0
+    modes = {mode: rows[:, near] for mode, rows in training.modes.items()}
+    stretch = replace(training, times=training.times[near], modes=modes, inspiral=False)
+    return harm_done(stretch, space, {finding.run: finding.mode})[finding.run]
 
 
 def _points(catalog: Catalog, names: Sequence[str]) -> RealArray:

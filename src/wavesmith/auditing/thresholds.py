@@ -27,6 +27,7 @@ FRINGE_LEEWAY = 2.0  # times each limit: a catalog with fringes holds more shape
 FAINT_RUN = 0.7  # of the loud runs' peak: a fainter run is a difference of large parts, and changes quickly
 FEWEST_SHARING = 2  # neighbours with a feature make it physics; one could be faulty itself
 MOST_NEIGHBOURS = 8  # runs; among more, two are faulty too often
+NEIGHBOURS_ALONG_AXIS = 4  # runs: two on each side, in one parameter
 NEAR_MISS = 0.5  # a score that shows the same feature as a finding does, only weaker
 COMMON_AMONG = 0.3  # of the peers: what so many show is the nature of the catalog
 SCATTERED_BELOW, CLUSTERED_ABOVE = 0.3, 0.4  # togetherness, 0 to 1: faults scatter, and physics clusters
@@ -109,6 +110,7 @@ MISS_OVER_NEIGHBOURS = 5.0  # times their misses, so that a fringe or a sparse c
 MISS_FLOOR = 0.7  # of the catalog's 95th percentile: a few neighbours can fit well by luck
 MISS_AT_EDGE = 1.5  # times the limit: there the prediction is an extrapolation
 MISS_WEIGHT_TILTED = 0.6  # times the score: the prediction leaves the spins' directions out
+NULL_BELOW = 0.15  # of the neighbours' power: a quadratic leaves this much at the null of a fringe
 MOST_SUSPECTS = 0.15  # of the peers, that are kept from predicting the others
 
 # Against the peers: shapes, distortions
@@ -174,6 +176,9 @@ SIDE_EFFECT_BELOW = 0.5  # of the worst score: a lesser finding in another mode 
 # What `build` leaves out: screening, selecting
 BROKEN_FROM = {"short-ringdown": 2.0, "step": 3.0, "spike": 3.0, "noise-burst": 3.0}  # scores beyond doubt
 MOST_RUNS = 0.5  # of the catalog: a kind that more have is its nature, and dropping them would leave nothing
-LEAST_HARM, HARM_IF_BORDERLINE = 2.0, 4.0  # times the neighbours' errors: the least, and that at a score of 1
-LEAST_SCORE, LEAST_SCORE_ALONE = 1.2, 2.5  # a healthy run at the edge, or among few, is hard to fit too
-ENOUGH_RUNS = 12  # for each parameter; with fewer, every run is alone
+LEAST_HARM = 3.0  # times the neighbours' errors: a healthy run that is hard to fit can double them
+HARM_IF_BORDERLINE = 30.0  # likewise, over the score cubed: healthy runs seldom score much above 1
+LEAST_OVERALL_HARM = 1.2  # likewise, over the whole waveform: below, the run may teach more than it spoils
+HARM_AROUND_M = (5.0, 15.0)  # before and after a finding: a change of level or phase outlasts it
+ENOUGH_RUNS = 12  # for each parameter; with fewer, any run sways a fit, and the least harm rises in step
+LEAST_SCORE_AT_EDGE = 2.5  # the last run of a range may be the first with new physics

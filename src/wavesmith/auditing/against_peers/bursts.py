@@ -35,9 +35,7 @@ def check_bursts(survey: Survey) -> CheckResult:
         for centre in range(int(onset // _STRIDE_M) * _STRIDE_M, int(fade), _STRIDE_M)
         if abs(centre) < limits.MERGER_WITHIN_M or not centre % (2 * _STRIDE_M)
     }
-    return CheckResult.of(
-        _candidates(survey, windows, lambda trace, mode: trace.symmetric(mode, slice(None))[None])
-    )
+    return CheckResult.of(_candidates(survey, windows, _as_heard))
 
 
 def check_tilted_mergers(survey: Survey) -> CheckResult:
@@ -62,6 +60,12 @@ def check_tilted_mergers(survey: Survey) -> CheckResult:
         else each
         for each in candidates
     )
+
+
+def _as_heard(trace: Trace, mode: Mode) -> ComplexArray:
+    """A real mode stays real: its analytic signal would smear a distortion that is briefer than a period."""
+    series = halves(trace.modes, mode)[0][None]
+    return series.conj() if mode[1] < 0 else series
 
 
 def _seen_from_orbit(trace: Trace, mode: Mode) -> ComplexArray:

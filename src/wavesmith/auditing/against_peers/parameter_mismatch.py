@@ -4,7 +4,7 @@ Each run's loudness and frequency are predicted from its neighbours. A miss coun
 neighbours themselves are predicted well, so that a fringe or a sparse corner is no fault.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -14,8 +14,9 @@ from wavesmith.auditing import thresholds as limits
 from wavesmith.auditing.findings import CheckResult, Curve, Finding
 from wavesmith.auditing.measures.amplitude_phase import has_trusted_frame, untilted
 from wavesmith.auditing.measures.prediction import fewest_runs, stencils
-from wavesmith.auditing.measures.survey import Survey
+from wavesmith.auditing.measures.survey import Survey, points_of
 from wavesmith.auditing.measures.traces import Trace
+from wavesmith.catalog.run import Run
 from wavesmith.waveform.frames.coprecessing import halves
 from wavesmith.waveform.modes import Mode, label
 
@@ -34,6 +35,19 @@ class Misses:
 
 def check_parameters(survey: Survey) -> CheckResult:
     return survey.by_remnant(_among_peers)
+
+
+def at_nulls(runs: Sequence[Run], silent: BoolArray) -> BoolArray:
+    """The silent runs towards which their neighbours' power falls to nothing. All values must be finite."""
+    if (
+        not silent.any()
+        or not (points := points_of(runs)).size
+        or sum(~silent) < fewest_runs(points.shape[1])
+    ):
+        return np.zeros_like(silent)
+    # Unlike the amplitude, the power is smooth across a null.
+    powers, fit = np.array([sum(run.powers.values()) for run in runs]), stencils(points, ~silent)
+    return silent & (np.abs(fit.predict(powers)) < limits.NULL_BELOW * powers[fit.neighbours].mean(axis=1))
 
 
 def _among_peers(survey: Survey) -> CheckResult:

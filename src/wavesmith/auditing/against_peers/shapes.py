@@ -8,6 +8,7 @@ from wavesmith.auditing import thresholds as limits
 from wavesmith.auditing.against_peers.bursts import TILTED_SPAN_M, check_bursts, check_tilted_mergers
 from wavesmith.auditing.against_peers.inspirals import check_inspirals
 from wavesmith.auditing.findings import CheckResult
+from wavesmith.auditing.measures.binaries import objects_of
 from wavesmith.auditing.measures.survey import Survey
 from wavesmith.auditing.measures.traces import Trace
 
@@ -24,8 +25,25 @@ def check_shapes(survey: Survey) -> CheckResult:
     elif survey.neighbourhood.is_common(survey.scores_in(result)):
         # What so many have, or neighbours share, shows that the inspirals are not plain after all.
         return check_bursts(survey)
+    else:
+        result = _borne_out(survey, result)
     others = survey.judged & ~plain
     return result + check_bursts(replace(survey, judged=others)) if others.any() else result
+
+
+def _borne_out(survey: Survey, first: CheckResult) -> CheckResult:
+    """Where stars are torn or touch, the crest moves abruptly between runs, and amplitude and phase with it.
+
+    The complex series allow for that, so a finding at the merger must be at least a near miss in them.
+    """
+    earlier = {each.run for each in first.findings if each.end < -limits.MERGER_WITHIN_M}
+    flagged = {each.run for each in first.findings} - earlier
+    judged = np.array(
+        [each.name in flagged and objects_of(each.run) != "black holes" for each in survey.traces]
+    )
+    second = check_bursts(replace(survey, judged=judged)).scores if judged.any() else {}
+    cleared = {name: score for name, score in second.items() if score < limits.NEAR_MISS}
+    return CheckResult([each for each in first.findings if each.run not in cleared], first.scores | cleared)
 
 
 def _with_second_opinion(survey: Survey, first: CheckResult) -> CheckResult:

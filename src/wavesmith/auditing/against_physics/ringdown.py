@@ -41,7 +41,8 @@ def check_ringdown(survey: Survey) -> CheckResult:
         like_a_black_hole = (all_decay, not trace.rings_on)
         if all(like_a_black_hole) if objects == "matter" else any(like_a_black_hole):
             found = [each for mode in trace.audible for each in _plateau(trace, mode, *floors[mode][index])]
-            if objects == "black holes" or trace.is_plain_inspiral or all_brief:
+            is_brief = all_brief and trace.fade < limits.BRIEF_RINGDOWN_M
+            if objects == "black holes" or trace.is_plain_inspiral or is_brief:
                 found += _rippled(trace, ripples[index], ripple_limits[index] * survey.leeway(trace))
             # The one run of a catalog that rings on may be the one that left a star.
             candidates += [replace(each, decisive=not trace.rings_on) for each in found]

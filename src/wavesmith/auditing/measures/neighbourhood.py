@@ -15,14 +15,14 @@ class Neighbourhood:
 
     nearest: IndexArray  # (run, neighbour)
     peers: BoolArray
+    points: RealArray  # (run, parameter), each from 0 to 1
 
     @classmethod
     def among(cls, points: RealArray, peers: BoolArray) -> "Neighbourhood":
-        """`points` has a row of scaled parameters for each run."""
         count = min(2 * points.shape[1] + 2, limits.MOST_NEIGHBOURS, int(peers.sum()) - 1)
         if count < limits.FEWEST_SHARING or not points.shape[1]:
-            return cls(np.empty((len(points), 0), int), peers)
-        return cls(nearest_others(points, peers, count), peers)
+            return cls(np.empty((len(points), 0), int), peers, points)
+        return cls(nearest_others(points, peers, count), peers, points)
 
     def shared(self, sizes: RealArray) -> RealArray:
         """How large a feature is in at least two of each run's neighbours; one could be faulty itself."""
@@ -44,12 +44,19 @@ class Neighbourhood:
         return several and self._togetherness(carriers) < limits.SCATTERED_BELOW
 
     def _togetherness(self, carriers: BoolArray) -> float:
-        """How many of the carriers' neighbours are carriers: 0 at random, 1 at the most that could be."""
+        """How many of the carriers' neighbours are carriers: 0 at random, 1 at the most that could be.
+
+        Where one parameter makes a feature, its carriers lie together in that one, and far apart in the rest.
+        """
         if not self.nearest.shape[1]:
             return 0.0
-        chance = (carriers.sum() - 1) / max(self.peers.sum() - 1, 1)
-        most = min((carriers.sum() - 1) / self.nearest.shape[1], 1.0)
-        return float((carriers[self.nearest[carriers]].mean() - chance) / max(most - chance, 1e-9))
+        count = min(limits.NEIGHBOURS_ALONG_AXIS, self.nearest.shape[1])
+        along_axes = [nearest_others(values[:, None], self.peers, count) for values in self.points.T]
+        random, found = (carriers.sum() - 1) / max(self.peers.sum() - 1, 1), []
+        for nearest in (self.nearest, *along_axes):
+            most = min((carriers.sum() - 1) / nearest.shape[1], 1.0)
+            found.append((carriers[nearest[carriers]].mean() - random) / max(most - random, 1e-9))
+        return float(max(found))
 
 
 def in_unit_range(points: RealArray) -> RealArray:

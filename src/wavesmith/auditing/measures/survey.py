@@ -56,17 +56,7 @@ class Survey:
 
     @cached_property
     def points(self) -> RealArray:
-        """(run, parameter): those that all runs have and that vary, each from 0 to 1."""
-        each = [coordinates(trace.run) for trace in self.traces]
-        names = [name for name in each[0] if all(name in values for values in each)]
-        points = np.array([[values[name] for name in names] for values in each], float)
-        if "mass_ratio" in names:
-            # A waveform changes most near equal masses.
-            column = names.index("mass_ratio")
-            points[:, column] = np.log(np.maximum(points[:, column], 1e-9))
-        points = points[:, np.isfinite(points).all(axis=0)]
-        varies = np.ptp(points, axis=0) > limits.CONSTANT_PARAMETER * np.abs(points).max(axis=0)
-        return in_unit_range(points[:, varies])
+        return points_of([trace.run for trace in self.traces])
 
     @cached_property
     def neighbourhood(self) -> Neighbourhood:
@@ -105,6 +95,20 @@ class Survey:
     @cached_property
     def pairs(self) -> list[Mode]:
         return sorted({mode for _, trace in self.on_trial() for mode in trace.audible})
+
+
+def points_of(runs: Sequence[Run]) -> RealArray:
+    """(run, parameter): those that all runs have and that vary, each from 0 to 1."""
+    each = [coordinates(run) for run in runs]
+    names = [name for name in each[0] if all(name in values for values in each)]
+    points = np.array([[values[name] for name in names] for values in each], float)
+    if "mass_ratio" in names:
+        # A waveform changes most near equal masses.
+        column = names.index("mass_ratio")
+        points[:, column] = np.log(np.maximum(points[:, column], 1e-9))
+    points = points[:, np.isfinite(points).all(axis=0)]
+    varies = np.ptp(points, axis=0) > limits.CONSTANT_PARAMETER * np.abs(points).max(axis=0)
+    return in_unit_range(points[:, varies])
 
 
 def survey_of(
