@@ -34,6 +34,12 @@ def ours(black_hole_model, tmp_path_factory):
     return BINARY | {"approximant": "wavesmith", "model": str(path), "spin": 0.15}
 
 
+@needs_fresh_install
+def test_pycbc_keeps_our_time_domain_waveform():
+    """Its own, made from the frequency-domain one, never returns. The tests below would only hang."""
+    assert waveform.waveform.cpu_td["wavesmith"].__module__ == "wavesmith.interop.pycbc"
+
+
 def test_both_plug_ins_give_the_models_own_polarizations(ours, black_hole_model):
     source = {
         "total_mass": 130.0,

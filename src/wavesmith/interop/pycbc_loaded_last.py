@@ -9,8 +9,8 @@ from wavesmith.interop.pycbc import end_frequency, time_domain
 
 # isort: split
 # This comes second: where PyCBC is not yet imported, it makes PyCBC look for `end_frequency` here.
-from pycbc.waveform.plugin import add_custom_waveform
+from pycbc.waveform.waveform import cpu_td
 
 __all__ = ["end_frequency"]
 
-add_custom_waveform("wavesmith", time_domain, "time", force=True)
+cpu_td["wavesmith"] = time_domain  # in PyCBC 2.12, `add_custom_waveform` would replace it again
