@@ -133,6 +133,14 @@ def test_real_maya_strain_is_the_second_integral_of_its_psi4(data):
     assert not h.mirrored and np.linalg.norm(derived - expected) < 0.01 * np.linalg.norm(expected)
 
 
+def test_maya_without_its_real_part_is_refused(tmp_path):
+    file, series = tmp_path / "Strain_l2_m2_r75.txt", strain()
+    columns = np.column_stack([TIMES, series.imag, np.abs(series), np.angle(series)])
+    np.savetxt(file, columns, header="Time Real Imag Amp Phase")
+    with pytest.raises(ws.InputError, match="has 4 columns, not 5"):
+        ws.open_run(file)
+
+
 def test_real_core_is_refused_until_it_is_mended(data, tmp_path):
     file = data / "formats/core/Rh_l2_m2_r00400.txt"
     with pytest.raises(ws.InputError, match="multiplied by r = 400 twice"):

@@ -38,5 +38,5 @@ def find(path: Path) -> FoundRun | None:
                 '" Rpsi4: r = 800.0 " at its top.'
             )
         if int(named["level"] or 0) == finest[index]:
-            pieces.append(Piece(file, mode, radii[index], width=3))
+            pieces.append(Piece(file, mode, radii[index], widths=(3,)))
     return Pieces(path, pieces, times_radius=True).found()

@@ -39,6 +39,6 @@ def _pieces(file: str, mode: Mode) -> list[Piece]:
     if not radii or radii[::2] != radii[1::2] or not 0 < min(radii) <= max(radii) < 1e9:
         raise InputError(f"{file}: its `# r =` line must give each radius twice, for Re and Im. Mend it.")
     return [
-        Piece(file, mode, radius, real_column=1 + 2 * index, width=1 + len(radii))
+        Piece(file, mode, radius, real_column=1 + 2 * index, widths=(1 + len(radii),))
         for index, radius in enumerate(radii[::2])
     ]

@@ -16,7 +16,7 @@ _FILE_NAME = re.compile(rf"(?i)Rpsi4_l(?P<l>\d{{1,9}})-r(?P<radius>\d{{1,9}}(?:\
 
 def find(path: Path) -> FoundRun | None:
     pieces = tuple(
-        Piece(file, (ell, m), float(named["radius"]), real_column=1 + 2 * (ell + m), width=4 * ell + 3)
+        Piece(file, (ell, m), float(named["radius"]), real_column=1 + 2 * (ell + m), widths=(4 * ell + 3,))
         for file, named in files_under(path, _FILE_NAME)
         if is_radiative((ell := int(named["l"]), 0), file)
         for m in range(-ell, ell + 1)

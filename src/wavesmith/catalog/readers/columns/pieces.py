@@ -38,7 +38,7 @@ class Piece:
     radius: float | None
     dataset: str | None = None  # in an HDF5 file
     real_column: int = 1  # in a text file; the imaginary part follows
-    width: int | None = None  # the number of columns, where the format fixes it
+    widths: tuple[int, ...] = ()  # the numbers of columns that it may have, where the format fixes them
 
 
 @dataclass(frozen=True)
@@ -102,9 +102,10 @@ def _read_file(file: str, pieces: list[Piece]) -> Iterator[tuple[Piece, RealArra
     text = read_columns(file, MOST_SAMPLES_PER_MODE, interrupted=True)
     count, width = text.rows.shape
     for piece in pieces:
-        if count and (width < piece.real_column + 2 or piece.width not in (None, width)):
-            mend = SAVE_AS if piece.width in (None, 3) else "It must hold t, then pairs of Re and Im."
-            raise InputError(f"{file}: has {width} columns, not {piece.width or 3}. {mend}")
+        if count and (width < piece.real_column + 2 or width not in (piece.widths or [width])):
+            wanted = max(piece.widths, default=3)
+            mend = SAVE_AS if 3 in (wanted, *piece.widths) else "It must hold t, then pairs of Re and Im."
+            raise InputError(f"{file}: has {width} columns, not {wanted}. {mend}")
         if not count and any(line.strip()[:1] not in ("", "#") for line in text.header.splitlines()[:-1]):
             raise InputError(f"{file}: holds text but no rows of numbers. Mend or remove it.")
         rows = text.rows if width <= 3 else text.rows[:, [0, piece.real_column, piece.real_column + 1]]

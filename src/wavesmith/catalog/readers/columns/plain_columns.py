@@ -90,5 +90,5 @@ def _piece(table: _Table) -> Piece:
     radius = float(table.named["radius"]) if table.named["radius"] else None
     if table.writer != "MAYA" and (word := _OTHER_COLUMNS.search(table.head)):
         raise InputError(f"{table.file}: its header speaks of {word[0]}. {SAVE_AS}")
-    # MAYA's and CoRe's further columns follow from Re and Im.
-    return Piece(table.file, table.mode, radius, width=3 if table.writer == "plain" else None)
+    # MAYA's and CoRe's further columns follow from Re and Im. Of four of MAYA's, any may be the one missing.
+    return Piece(table.file, table.mode, radius, widths={"plain": (3,), "MAYA": (3, 5)}.get(table.writer, ()))
