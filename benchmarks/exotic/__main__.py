@@ -2,7 +2,8 @@
 
     python -m benchmarks.exotic [--catalogs 12] [--first-seed 4000] [FAMILY ...]
 
-The rules were set on the families of `known`, and then mended on the others, all with seeds below 4000.
+The rules were set on the families of `known`, and mended on `later` and `last`, with seeds below 4000.
+Those of `held_out` had no part in them.
 """
 
 import argparse
@@ -10,7 +11,7 @@ from collections import Counter
 
 from loky import get_reusable_executor
 
-from benchmarks.exotic.catalogs import KNOWN, LAST, LATER, healthy
+from benchmarks.exotic.catalogs import HELD_OUT, KNOWN, LAST, LATER, healthy
 from benchmarks.exotic.trials import left_alone, with_faults
 from wavesmith._util.parallel import single_threaded, thread_count
 
@@ -55,7 +56,7 @@ def main() -> None:
         "faulty runs dropped | kept, but spoil the model (of those, doubted) | "
         "healthy runs flagged beside them | dropped"
     )
-    for title, families in (("known", KNOWN), ("later", LATER), ("last", LAST)):
+    for title, families in (("known", KNOWN), ("later", LATER), ("last", LAST), ("held out", HELD_OUT)):
         pooled = []
         for family in families:
             if family.__name__ in (arguments.families or [family.__name__]):

@@ -10,8 +10,13 @@ from pulses import TIMES, family, pulse
 import wavesmith as ws
 from benchmarks.audit.trials import plant
 from benchmarks.exotic.catalogs import SPANS, healthy
+from benchmarks.exotic.known import long_lived_remnants
+from benchmarks.exotic.last import disruptions
+from benchmarks.exotic.later import bounces, flybys
 from benchmarks.exotic.trials import left_alone
 from wavesmith.auditing.measures.binaries import objects_of
+from wavesmith.auditing.selecting import select_runs
+from wavesmith.surrogate.prepare.request import BuildRequest
 
 
 def test_healthy_families_lose_nothing_and_their_faults_are_found():
@@ -119,3 +124,20 @@ def test_many_parameters_are_audited(dimensions, count):
         parameters = {f"p{axis}": value for axis, value in enumerate(point)}
         runs.append(ws.Run(f"run{index}", TIMES, {(2, 2): series}, "strain", parameters=parameters))
     assert ws.audit(ws.Catalog(tuple(runs))).runs == ["run5"]
+
+
+def test_a_brief_fault_in_a_real_mode_is_found():
+    sample = healthy(bounces, 1006)
+    faulty, planted = plant(sample.catalog, 3, 1006, ["merger-peak", "initial-merger", "lazy-ringdown"])
+    assert set(ws.audit(faulty).runs) == set(planted)
+
+
+@pytest.mark.parametrize(("kind", "seed"), [(flybys, 1004), (disruptions, 1003)])
+def test_a_quick_change_along_one_parameter_is_physics(kind, seed):
+    assert ws.audit(healthy(kind, seed).catalog) == []
+
+
+def test_a_fault_is_dropped_where_it_harms_its_neighbours_only_at_its_own_time():
+    faulty, planted = plant(healthy(long_lived_remnants, 1002).catalog, 2, 1002)
+    left_out = select_runs(faulty, BuildRequest()).left_out
+    assert left_out.keys() <= planted.keys() and "errors at that time" in " ".join(left_out.values())
