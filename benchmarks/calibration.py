@@ -1,6 +1,6 @@
-"""Probability-probability test: 200 signals drawn from the prior into Gaussian noise, for two models.
+"""Probability-probability tests of signals drawn from the prior into Gaussian noise.
 
-Usage: python -m benchmarks.calibration PLOT.png [WORKERS]
+Usage: python -m benchmarks.calibration models|black-holes PLOT.png [WORKERS]
 """
 
 import sys
@@ -16,10 +16,14 @@ import wavesmith as ws
 from benchmarks.common import DATA
 from wavesmith.commands.recovery.workers import run_tasks
 from wavesmith.inference.analysis.engine import analyse
+from wavesmith.inference.black_holes.bank import scan_bank
+from wavesmith.inference.black_holes.engine import BinaryAnalysis
+from wavesmith.inference.black_holes.hypothesis import BlackHoles
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.simulation import inject, model_spectra, silent_network, with_noise
+from wavesmith.sources.approximant import Approximant
 
-SEED, SIGNALS, GPS = 0, 200, 1242442967.4
+SEED, GPS = 0, 1242442967.4
 
 
 def ranks(model, prior, silence, index):
@@ -34,7 +38,13 @@ def ranks(model, prior, silence, index):
         "geocent_time": GPS + random.uniform(-0.1, 0.1),
     }
     network, _ = inject(model, with_noise(silence, random), truth)
-    outcome = analyse(model, network, prior, index, keep_band=True, effective_samples=1000)
+    if isinstance(model, Approximant):
+        scan = scan_bank(network, prior)
+        outcome = (
+            BinaryAnalysis(model, network, prior, scan, None, random).run(500, each_alone=False).posterior
+        )
+    else:
+        outcome = analyse(model, network, prior, index, keep_band=True, effective_samples=1000)
     return {
         "ranks": {name: np.mean(outcome.samples[name] < value) for name, value in truth.items()},
         "snr": np.sqrt(2 * outcome.best_fit["log_likelihood_ratio"]),
@@ -42,18 +52,20 @@ def ranks(model, prior, silence, index):
     }
 
 
-def panel(axes, title, model, choices, f_min_hz, workers):
-    prior, silence = (
-        Prior.chosen(model.space, choices),
-        silent_network(model_spectra(), GPS, 4.0, f_min_hz, 400.0),
+def panel(axes, title, model, choices, f_min_hz, workers, signals=200):
+    prior = (
+        BlackHoles(model.name, None).prior(choices)
+        if isinstance(model, Approximant)
+        else Prior.chosen(model.space, choices)
     )
-    tasks = {str(index): partial(ranks, model, prior, silence, index) for index in range(SIGNALS)}
+    silence = silent_network(model_spectra(), GPS, 4.0, f_min_hz, 400.0)
+    tasks = {str(index): partial(ranks, model, prior, silence, index) for index in range(signals)}
     outcomes = [outcome for _, outcome in run_tasks(tasks, workers, None)]
     assert not [outcome["error"] for outcome in outcomes if "error" in outcome]
     levels = np.linspace(0, 1, 201)
     for share in (0.68, 0.95, 0.997):
         axes.fill_between(
-            levels, *np.divide(binom.interval(share, SIGNALS, levels), SIGNALS), color="k", alpha=0.08, lw=0
+            levels, *np.divide(binom.interval(share, signals, levels), signals), color="k", alpha=0.08, lw=0
         )
     p_values = []
     for name in outcomes[0]["ranks"]:
@@ -75,7 +87,15 @@ def panel(axes, title, model, choices, f_min_hz, workers):
     )
 
 
-def main(plot, workers):
+def black_holes(plot, workers):
+    figure = Figure(figsize=(6.5, 6), layout="constrained")
+    choices = {"total_mass": (50, 200), "luminosity_distance": (100, 1750)}
+    panel(figure.subplots(), "IMRPhenomXPHM", Approximant("IMRPhenomXPHM"), choices, 20.0, workers, 100)
+    figure.suptitle("Synthetic signals in Gaussian noise", fontsize=10)
+    figure.savefig(plot, dpi=90)
+
+
+def models(plot, workers):
     figure = Figure(figsize=(11, 5.2), layout="constrained")
     left, right = figure.subplots(1, 2)
     with tempfile.TemporaryDirectory() as folder:
@@ -102,4 +122,6 @@ def main(plot, workers):
 
 
 if __name__ == "__main__":
-    main(sys.argv[1], int(sys.argv[2]) if len(sys.argv) > 2 else None)
+    {"models": models, "black-holes": black_holes}[sys.argv[1]](
+        sys.argv[2], int(sys.argv[3]) if len(sys.argv) > 3 else None
+    )

@@ -25,6 +25,8 @@ _HOME_OF = {
     "recover": "commands.recovery.campaign",
     "Result": "inference.result",
     "infer": "commands.infer",
+    "figures": "report.inference",
+    "sky_area": "inference.diagnostics.sky_area",
     "bayes_factor": "inference.comparison",
     "Strain": "detector.files.strain",
     "Spectrum": "detector.files.psd",

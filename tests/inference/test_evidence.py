@@ -6,7 +6,7 @@ import pytest
 from astropy.cosmology import Planck15
 from generated import GPS, TIMES, analysed, catalog_of, fit_all, injected
 from scipy.special import logsumexp
-from scipy.stats import kstest, multivariate_normal, qmc
+from scipy.stats import kstest, norm, qmc
 
 import wavesmith as ws
 from wavesmith.inference.cosmology import redshift
@@ -14,6 +14,7 @@ from wavesmith.inference.distributions import Distribution
 from wavesmith.inference.simulation import inject, with_noise
 from wavesmith.sampling.mixture import Mixture
 from wavesmith.sampling.sampler import Sampler
+from wavesmith.sampling.screening import ScreeningSampler
 
 
 def brute_force(model, network, masses, omegas, distance=(100.0, 3000.0)):
@@ -178,8 +179,8 @@ class ThreePeaks:
         for weight, centre, width in self.peaks:
             offsets = points - centre
             offsets[..., 4] = (offsets[..., 4] + 0.5) % 1 - 0.5
-            terms.append(np.log(weight) + multivariate_normal(np.zeros(5), width**2).logpdf(offsets))
-        return logsumexp(terms, axis=0), np.argmax(terms, axis=0)[..., None]
+            terms.append(np.log(weight) + norm(0, width).logpdf(offsets).sum(axis=-1))
+        return np.logaddexp.reduce(terms), 0.0, np.argmax(terms, axis=0)[..., None]
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -204,3 +205,24 @@ def test_the_distance_prior_and_the_redshift_are_planck15s():
         theirs.rescale(shares),
         rtol=2e-3,
     )
+
+
+class DearPeaks(ThreePeaks):
+    slow_dimensions, group_size = 5, 1
+
+    def outline(self, points):
+        return points, np.zeros(len(points))
+
+    def taught_by(self, details, log_weights, random):
+        return self
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_screening_keeps_the_weights_of_separate_peaks(seed):
+    sampler = ScreeningSampler(DearPeaks(), Mixture.over_cube(5), np.random.default_rng(seed))
+    sampler.adapt()
+    draws = sampler.sample(8000, 5000)
+    assert sampler.emulator is not None and sampler.evaluations < 40_000
+    assert abs(draws.log_evidence) < 4 * draws.log_evidence_error < 0.06
+    shares = np.bincount(draws.details[:, 0], draws.weights, 3)
+    np.testing.assert_allclose(shares, [0.7, 0.28, 0.02], rtol=0.25, atol=0)

@@ -140,7 +140,7 @@ def test_the_sampler_has_no_ceiling_on_dimension(dimensions):
         slow_dimensions, group_size, periodic_axes = 1, 1, ()
 
         def evaluate(self, points, wanted, random):
-            return norm(0.45, 0.1).logpdf(points).sum(axis=2), points[..., :1]
+            return norm(0.45, 0.1).logpdf(points).sum(axis=2), 0.0, points[..., :1]
 
     Gaussian.dimensions = dimensions
     sampler = Sampler(Gaussian(), Mixture.over_cube(dimensions), np.random.default_rng(0))

@@ -1,9 +1,11 @@
-"""Spreading work that releases the interpreter lock (Numba, BLAS, FFTs) over the cores."""
+"""Spreading work over the cores: in threads where it releases the interpreter lock, else in processes."""
 
 import os
 import sys
+import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
@@ -16,6 +18,8 @@ Returned = TypeVar("Returned")
 
 _MOST_THREADS = 8  # the tasks are short: more threads only queue for the interpreter lock
 _ALONE = ContextVar("one thread", default=False)
+_WATCH_EVERY_S = 0.2
+_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def thread_count() -> int:
@@ -33,6 +37,33 @@ def thread_map(function: Callable[[Item], Returned], items: Iterable[Item]) -> l
         return [function(item) for item in items]
     with ThreadPoolExecutor(thread_count()) as pool:
         return list(pool.map(function, items))
+
+
+@contextmanager
+def process_pool(workers: int, silent: bool = False) -> Iterator[Executor]:
+    """Unlike the standard pool, loky's does not run the user's script again in each worker."""
+    from loky import ProcessPoolExecutor
+
+    pool = ProcessPoolExecutor(
+        workers, timeout=10, env=_ONE_THREAD, initializer=_end_with_parent, initargs=(os.getpid(), silent)
+    )
+    try:
+        yield pool
+    finally:
+        pool.shutdown(kill_workers=True)
+
+
+def _end_with_parent(parent: int, silent: bool) -> None:
+    """A parent that is killed cannot end its workers, so each watches for being orphaned."""
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(_WATCH_EVERY_S)
+        os._exit(1)
+
+    if silent:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 2)
+    threading.Thread(target=watch, daemon=True).start()
 
 
 @contextmanager

@@ -8,13 +8,14 @@ import typer
 from wavesmith.cli import options
 from wavesmith.cli.terminal import NOT_CONVERGED, showing_progress
 
-commands = typer.Typer()
 
-
-@commands.command()
 def infer(
+    context: typer.Context,
     model: Annotated[
-        Path, typer.Argument(help="A model; or a catalog or run, to use its simulations directly.")
+        Path,
+        typer.Argument(
+            help="A model; a catalog or run, to use it directly; or an approximant: IMRPhenomXPHM."
+        ),
     ],
     output: options.Folder,
     event: Annotated[
@@ -37,8 +38,7 @@ def infer(
         list[str] | None,
         typer.Option(
             metavar="NAME=LO[,HI[,SHAPE]]",
-            help="One value fixes it. SHAPE is uniform, log-uniform, euclidean, comoving, sine or cosine. "
-            "Repeatable.",
+            help="One value fixes it. SHAPE is uniform, log-uniform or another in the manual. Repeatable.",
         ),
     ] = None,
     f_min: Annotated[
@@ -47,6 +47,10 @@ def infer(
     f_max: Annotated[float | None, typer.Option(metavar="HZ", help="[default: up to 1024]")] = None,
     duration: Annotated[
         float | None, typer.Option(metavar="S", help="[default: enough for the signal]")
+    ] = None,
+    f_ref: Annotated[
+        float | None,
+        typer.Option(metavar="HZ", help="Where an approximant's spins are stated. [default: 20]"),
     ] = None,
     seed: options.Seed = 0,
     samples: Annotated[int, typer.Option(help="Effective samples to draw.")] = 5000,
@@ -63,29 +67,16 @@ def infer(
     from wavesmith.cli.describe.result import print_summary
     from wavesmith.commands.infer import infer as run_inference
 
-    priors = options.named_values("--prior", prior, "omega=0.85,0.92") or {}
+    given = options.keywords(context)
+    priors = options.named_values("--prior", given.pop("prior", None), "omega=0.85,0.92") or {}
+    given |= {
+        "strain": options.named_file_lists("--strain", strain),
+        "detectors": None if detectors is None else detectors.split(","),
+        "priors": {name: options.parsed_names(text) for name, text in priors.items()},
+        "report": not given.pop("no_report", False),
+    }
     with showing_progress():
-        result = run_inference(
-            model,
-            event=event,
-            time=time,
-            strain=options.named_file_lists("--strain", strain),
-            psd=options.named_files("--psd", psd),
-            detectors=None if detectors is None else detectors.split(","),
-            mass=mass,
-            distance=distance,
-            priors={name: options.parsed_names(text) for name, text in priors.items()},
-            f_min=f_min,
-            f_max=f_max,
-            duration=duration,
-            seed=seed,
-            samples=samples,
-            like=like,
-            off_source=off_source,
-            parameters=options.parsed_names(parameters),
-            output=output,
-            report=not no_report,
-        )
+        result = run_inference(model, output=output, **given)
     print_summary(result.summary, output)
     # These verdicts stand whatever the posterior is, and say themselves that it means little.
     if not result.converged and result.verdict not in ("glitch", "poor-fit"):

@@ -1,4 +1,4 @@
-"""`infer`: a model, a catalog or one run, against detector data."""
+"""`infer`: a model, a catalog, one run or an approximant, against detector data."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -16,9 +16,10 @@ from wavesmith.detector.conditioning.transients import transients_away
 from wavesmith.detector.network import Network
 from wavesmith.detector.observation import Observation
 from wavesmith.inference.analysis.engine import DEFAULT_SAMPLES
+from wavesmith.inference.choosing import hypothesis_for
 from wavesmith.inference.distributions import Distribution, PriorChoice
-from wavesmith.inference.hypotheses import Hypothesis, hypothesis_for
-from wavesmith.inference.planning import plan_segment, short_segment_remarks
+from wavesmith.inference.hypotheses import Hypothesis
+from wavesmith.inference.planning import short_segment_remarks
 from wavesmith.inference.priors import ISOTROPIC, PriorChoices
 from wavesmith.inference.result import Result, check_result_folder, load_result
 from wavesmith.inference.strain_analysis import StrainAnalysis
@@ -46,6 +47,7 @@ def infer(
     f_min: float | None = None,
     f_max: float | None = None,
     duration: float | None = None,
+    f_ref: float | None = None,
     seed: int = 0,
     samples: int = DEFAULT_SAMPLES,
     like: Result | str | Path | None = None,
@@ -65,7 +67,7 @@ def infer(
         raise InputError(
             f"--seed and --off-source must not be negative, and --samples must be 100 to {_MOST_SAMPLES}."
         )
-    hypothesis = hypothesis_for(model, parameters)
+    hypothesis = hypothesis_for(model, parameters, f_ref)
     choices = _named_priors(mass, distance, priors or {})
     like_folder = None if like is None or isinstance(like, Result) else Path(like)
     earlier = like if like is None or isinstance(like, Result) else load_result(like)
@@ -82,9 +84,11 @@ def infer(
     with own_threads():
         if earlier is None:
             observation = Observation.gather(event, time, strain, psd, detectors)
-            segment = plan_segment(hypothesis.sources, _heaviest(choices), f_min, duration)
-            settings |= {**observation.origin, "segment": vars(segment)}
-            analysis = StrainAnalysis(hypothesis, choices, segment, (f_min, f_max), settings)
+            segment = hypothesis.first_segment(_heaviest(choices), f_min, duration)
+            settings |= observation.origin
+            analysis = StrainAnalysis(
+                hypothesis, choices, segment, (f_min, f_max), settings, duration is None
+            )
             result, observation = analysis.of(observation)
         else:
             if any(
@@ -102,10 +106,10 @@ def infer(
             if observation:  # so that too little strain is refused before the analysis
                 observation.off_source(earlier.network, segment, off_source)
             result = hypothesis.test(earlier.network, choices, seed, True, samples, settings)
-        lightest, f_min_hz = result.parameters["total_mass"]["lower"], result.network.band_hz[0]
+        segment = Segment(**result.settings["segment"])
         if result.verdict != "noise":
             result.remarks.extend(
-                short_segment_remarks(hypothesis.sources, segment, lightest, f_min_hz, duration is not None)
+                short_segment_remarks(hypothesis.signal_length_s(result), segment, duration is not None)
             )
         if observation and off_source:
             networks = observation.off_source(result.network, segment, off_source)

@@ -46,8 +46,11 @@ def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str
             "f-max": settings["f_max"],
         }
     options["prior"] = []
+    own_options = _OWN_OPTION | (
+        {"total_mass": ("mass", "linear")} if settings["method"] == "approximant" else {}
+    )
     for name, prior in settings["priors"].items():
-        option, usual_shape = _OWN_OPTION.get(name, ("", ""))
+        option, usual_shape = own_options.get(name, ("", ""))
         if prior["shape"] == usual_shape:
             options[option] = (prior["lower"], prior["upper"])
         elif prior["shape"] == "fixed":
@@ -57,6 +60,7 @@ def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str
     options["prior"] += [f"{'+'.join(names)}=JOINT" for names in settings.get("joint_priors", ())]
     options |= {
         "parameters": ",".join(settings.get("parameters", [])) or None,
+        "f-ref": settings["f_ref"] if settings.get("f_ref_was_given") else None,
         "samples": None if settings["samples"] == DEFAULT_SAMPLES else settings["samples"],
         "off-source": settings["off_source"] or None,
         "seed": settings["seed"],

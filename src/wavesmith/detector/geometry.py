@@ -5,7 +5,7 @@ the data fix, and the other runs round the ring that they leave open.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import lal
@@ -65,6 +65,15 @@ class NetworkFrame:
     def delays_s(self, cos_polar: RealArray, azimuth: RealArray) -> RealArray:
         """Behind the centre of the Earth; one column for each detector."""
         return -_triad(cos_polar, azimuth)[0] @ self.positions_s.T
+
+    def antenna_patterns(self, cos_polar: RealArray, azimuth: RealArray) -> ComplexArray:
+        """`F+ + i Fx` at a polarisation angle of 0; one column for each detector."""
+        dyad = _triad(cos_polar, azimuth)[1]
+        return (dyad[:, :, None] * dyad[:, None]).reshape(-1, 9) @ self.tensors.reshape(-1, 9).T
+
+    def only(self, row: int) -> "NetworkFrame":
+        one = slice(row, row + 1)
+        return replace(self, reference=0, positions_s=self.positions_s[one], tensors=self.tensors[one])
 
     def to_equatorial(
         self, cos_polar: RealArray, azimuth: RealArray, psi: RealArray, geocent_offset_s: RealArray

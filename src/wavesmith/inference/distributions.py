@@ -23,6 +23,10 @@ _SHAPES: dict[str, Callable[[RealArray], RealArray]] = {
     "comoving": comoving_volume_density,
     "sine": np.sin,
     "cosine": np.cos,
+    "linear": np.positive,
+    "mass-fraction": lambda ratio: (1 + ratio) ** -2,  # uniform in m1 / M
+    # The aligned part of an isotropic spin whose size is uniform, up to the farther end.
+    "aligned-spin": lambda chi: np.log((np.abs(chi).max() + (chi[1] - chi[0]) / 2) / (np.abs(chi) + 1e-12)),
 }
 
 

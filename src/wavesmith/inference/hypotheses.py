@@ -1,6 +1,6 @@
-"""What `infer` can test against data: a surrogate here, or the simulations themselves in `simulations`."""
+"""What `infer` can test against data: a surrogate, the simulations themselves, or an approximant."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Protocol
@@ -8,22 +8,21 @@ from typing import Any, Protocol
 import numpy as np
 
 from wavesmith._util.arrays import ComplexArray
-from wavesmith._util.errors import InputError
+from wavesmith.detector.conditioning.segments import Segment
 from wavesmith.detector.network import Network
+from wavesmith.inference import planning
 from wavesmith.inference.analysis.engine import analyse
+from wavesmith.inference.analysis.trigger_search import family_bank
 from wavesmith.inference.distributions import PriorChoice
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.inference.summary import summarise
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
 from wavesmith.surrogate.model import Model, WaveformFamily
-from wavesmith.surrogate.model_file import fingerprint, is_model, load_model
+from wavesmith.surrogate.model_file import fingerprint
 
 
 class Hypothesis(Protocol):
-    @property
-    def sources(self) -> Sequence[WaveformFamily]: ...
-
     @property
     def ranges(self) -> dict[str, tuple[float, float]]:
         """The parameters that can be given a prior."""
@@ -31,6 +30,22 @@ class Hypothesis(Protocol):
     @property
     def origin(self) -> dict[str, Any]:
         """Settings that say what was tested."""
+
+    def first_segment(
+        self, heaviest: float | None, f_min_hz: float | None, duration_s: float | None
+    ) -> Segment:
+        """Before the data are seen."""
+
+    def needed_segment(self, network: Network, choices: Mapping[str, PriorChoice]) -> Segment | None:
+        """For the signal that these data hold; None where the first one serves."""
+
+    def signal_length_s(self, result: Result) -> float:
+        """In band, at the light end of the posterior."""
+
+    def default_masses(self, network: Network) -> tuple[float, float]: ...
+
+    def search_templates(self, network: Network, masses: tuple[float, float]) -> Iterator[ComplexArray]:
+        """A coarse bank on the network's frequencies, to find a signal's time."""
 
     def test(
         self,
@@ -46,13 +61,38 @@ class Hypothesis(Protocol):
         """What the detectors would record of the first `count` samples."""
 
 
+class OfFamilies:
+    """The planning of a hypothesis whose waveforms have a fixed length in units of their mass."""
+
+    sources: Sequence[WaveformFamily]
+
+    def first_segment(
+        self, heaviest: float | None, f_min_hz: float | None, duration_s: float | None
+    ) -> Segment:
+        return planning.plan_segment(self.sources, heaviest, f_min_hz, duration_s)
+
+    def needed_segment(self, network: Network, choices: Mapping[str, PriorChoice]) -> None:
+        return None
+
+    def signal_length_s(self, result: Result) -> float:
+        return planning.signal_length_s(
+            self.sources, result.parameters["total_mass"]["lower"], result.network.band_hz[0]
+        )
+
+    def default_masses(self, network: Network) -> tuple[float, float]:
+        return planning.default_masses(self.sources, network)
+
+    def search_templates(self, network: Network, masses: tuple[float, float]) -> Iterator[ComplexArray]:
+        return family_bank(self.sources, network, masses)
+
+
 @dataclass(frozen=True, eq=False)
-class Surrogate:
+class Surrogate(OfFamilies):
     model: Model
     path: Path | None = None
 
     @property
-    def sources(self) -> Sequence[WaveformFamily]:
+    def sources(self) -> Sequence[WaveformFamily]:  # type: ignore[override]
         return [self.model]
 
     @property
@@ -83,14 +123,3 @@ class Surrogate:
     def signals(self, result: Result, count: int) -> ComplexArray:
         samples = (sample_at(result.posterior, index) for index in range(count))
         return np.array([detector_strain(self.model, result.network, sample) for sample in samples])
-
-
-def hypothesis_for(given: Any, parameters: Sequence[str] | None) -> Hypothesis:
-    path = Path(given) if isinstance(given, str | Path) else None
-    if isinstance(given, Model) or (path and is_model(path)):
-        if parameters:
-            raise InputError("--parameters is for inference on a catalog. A model already has its own.")
-        return Surrogate(load_model(path) if path else given, path)
-    from wavesmith.inference.run_hypothesis import Simulations  # the readers are slow to import
-
-    return Simulations.of(path or given, parameters)

@@ -25,16 +25,19 @@ def plan_segment(
     f_min_hz: float | None,
     duration_s: float | None,
 ) -> Segment:
-    """Long enough that the window is flat wherever the signal is in band."""
+    heaviest = heaviest or _HEAVIEST_BY_DEFAULT
+    return segment_for(signal_length_s(sources, heaviest, f_min_hz), heaviest, duration_s)
+
+
+def segment_for(signal_s: float, heaviest: float, duration_s: float | None) -> Segment:
+    """Long enough that the window is flat wherever the signal is in band, unless `duration_s` is given."""
     if duration_s is not None and not 1 <= duration_s <= _LONGEST_S:
         raise InputError(f"--duration is {duration_s:g} s. It must be from 1 to {_LONGEST_S:g} s.")
-    heaviest = heaviest or _HEAVIEST_BY_DEFAULT
     margin_s = _ROLL_OFF_S + 1.5 * TIME_REACH_S
     merger_s = _MERGER_LASTS_M * heaviest * SOLAR_MASS_S
     after_s = max(2, math.ceil(margin_s + merger_s))
     if duration_s is None:
-        before_s = margin_s + max(_signal_length_s(sources, heaviest, f_min_hz), merger_s)
-        duration_s = max(4, 2 * math.ceil((before_s + after_s) / 2))
+        duration_s = max(4, 2 * math.ceil((margin_s + max(signal_s, merger_s) + after_s) / 2))
         if duration_s > _LONGEST_S:
             raise InputError(
                 f"These masses need {duration_s:g} s of data, over the limit of {_LONGEST_S:g}. Lower --mass."
@@ -42,19 +45,16 @@ def plan_segment(
     return Segment(float(duration_s), float(min(after_s, duration_s / 2)), min(_ROLL_OFF_S, duration_s / 4))
 
 
-def short_segment_remarks(
-    sources: Sequence[WaveformFamily], segment: Segment, lightest: float, f_min_hz: float, was_given: bool
-) -> list[str]:
-    needed_s = _signal_length_s(sources, lightest, f_min_hz)
-    if needed_s < segment.before_trigger_s - segment.roll_off_s:
+def short_segment_remarks(signal_s: float, segment: Segment, was_given: bool) -> list[str]:
+    if signal_s < segment.before_trigger_s - segment.roll_off_s:
         return []
     return [
         f"The segment of {segment.duration_s:g} s{', as given,' if was_given else ''} "
-        f"tapers the start of a signal that lasts {needed_s:.1f} s."
+        f"tapers the start of a signal that lasts {signal_s:.1f} s."
     ]
 
 
-def _signal_length_s(sources: Sequence[WaveformFamily], heaviest: float, f_min_hz: float | None) -> float:
+def signal_length_s(sources: Sequence[WaveformFamily], heaviest: float, f_min_hz: float | None) -> float:
     """The longest in-band signal is the one whose window opens just as it enters the band."""
     lowest_hz = max(f_min_hz or 0.0, _SENSITIVE_ABOVE_HZ)
     return max(

@@ -90,6 +90,10 @@ class Prior:
         joint = {"joint_priors": [list(names) for names in self.joint]} if self.joint else {}
         return {"priors": {name: each.described() for name, each in self.by_name().items()}, **joint}
 
+    @property
+    def limits_sky(self) -> bool:
+        return "ra" in self.angles or "dec" in self.angles
+
     def angle(self, name: str) -> Distribution:
         return self.angles.get(name) or Distribution.chosen(name, ISOTROPIC[name])
 

@@ -86,6 +86,10 @@ class Result:
         }
 
     @property
+    def of_approximant(self) -> bool:
+        return self.settings.get("method") == "approximant"
+
+    @property
     def log_prior(self) -> RealArray:
         """At each sample: the log of the normalised prior's density, per unit of each free parameter."""
         if "log_prior" not in self.posterior:

@@ -19,6 +19,7 @@ from wavesmith.inference.diagnostics.resolution import (
     unresolved_remarks,
 )
 from wavesmith.inference.distributions import PriorChoice
+from wavesmith.inference.hypotheses import OfFamilies
 from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Result
 from wavesmith.inference.summary import summarise
@@ -32,7 +33,7 @@ RUN_COLUMN = "run_index"
 
 
 @dataclass(frozen=True, eq=False)
-class Simulations:
+class Simulations(OfFamilies):
     catalog: Catalog
     sources: Sequence[WaveformFamily]
     space: ParameterSpace  # without parameters where the runs span no region

@@ -24,7 +24,6 @@ from wavesmith.detector.observation import Observation
 from wavesmith.inference.analysis.trigger_search import SEARCH_HIGHEST_HZ, times_beside
 from wavesmith.inference.distributions import Distribution, PriorChoice
 from wavesmith.inference.hypotheses import Hypothesis
-from wavesmith.inference.planning import default_masses
 from wavesmith.inference.result import Result
 from wavesmith.inference.verdict import CONFIRMING
 
@@ -41,6 +40,7 @@ class StrainAnalysis:
     segment: Segment
     band_hz: tuple[float | None, float | None]
     settings: Mapping[str, Any]
+    may_lengthen: bool  # the segment, for the signal that is found
 
     def of(self, observation: Observation) -> tuple[Result, Observation]:
         """The result, and the observation with the detectors and the time that it used."""
@@ -68,7 +68,7 @@ class StrainAnalysis:
             raise
         if count := self.settings["off_source"]:  # so that too little strain is refused before the analysis
             observation.off_source(network, self.segment, count)
-        given = cache(lambda: self._tested(network))
+        given = cache(lambda: self._tested(observation, network))
         return self._found_beside(observation, network, given) or (given(), observation)
 
     def _found_beside(
@@ -80,7 +80,7 @@ class StrainAnalysis:
         for _search in range(_MOST_SEARCHES):
             announce("Looking to either side of the time")
             coincident_s, loudest_s = times_beside(
-                self.hypothesis.sources, wide, (masses.lower, masses.upper)
+                self.hypothesis.search_templates(wide, (masses.lower, masses.upper)), wide
             )
             offset_s = coincident_s or loudest_s
             if not offset_s or (not coincident_s and _is_signal(given())):
@@ -88,7 +88,7 @@ class StrainAnalysis:
             if coincident_s or _may_yield(given(), offset_s):
                 moved = observation.moved_by(offset_s)
                 try:
-                    found = self._tested(self._conditioned(moved))
+                    found = self._tested(moved, self._conditioned(moved))
                 except InputError as error:
                     if coincident_s and isinstance(error, GapError) and not _is_signal(given()):
                         cause, _, mend = str(error).partition(". ")
@@ -109,7 +109,7 @@ class StrainAnalysis:
         )
         return replace(network, remarks=(*observation.remarks, *network.remarks))
 
-    def _tested(self, network: Network) -> Result:
+    def _tested(self, observation: Observation, network: Network) -> Result:
         """Transients are taken out first, lest the fit go after them. It then shows what the holes cost."""
         choices = {**self.choices, "total_mass": self._masses(network)}
         seed, samples, keep_band = (
@@ -119,12 +119,27 @@ class StrainAnalysis:
         )
         transients = transients_away(network)
         cleaned = with_holes(network, transients)
-        result = self.hypothesis.test(cleaned, choices, seed, keep_band, samples, self.settings)
+        if self.may_lengthen and (longer := self._lengthened(observation, cleaned, choices)):
+            return longer[0]._tested(observation, longer[1])
+        settings = {**self.settings, "segment": vars(self.segment)}
+        result = self.hypothesis.test(cleaned, choices, seed, keep_band, samples, settings)
         # Other fits are no guide to where a signal's power lies.
         if result.verdict in ("noise", "glitch") or not (crossed := crossings(cleaned, result.best_strain)):
             return result
         cleared = clear_of(network, transients, crossed)
-        return self.hypothesis.test(cleared, choices, seed, keep_band, samples, self.settings)
+        return self.hypothesis.test(cleared, choices, seed, keep_band, samples, settings)
+
+    def _lengthened(
+        self, observation: Observation, network: Network, choices: Mapping[str, PriorChoice]
+    ) -> tuple["StrainAnalysis", Network] | None:
+        """With the longest segment, up to what the signal needs, that leaves enough strain for the PSDs."""
+        needed = self.hypothesis.needed_segment(network, choices)
+        while needed and needed.duration_s > self.segment.duration_s:
+            with suppress(InputError):
+                analysis = replace(self, segment=needed, may_lengthen=False)
+                return analysis, analysis._conditioned(observation)
+            needed = replace(needed, duration_s=2.0 * int(needed.duration_s / 3))
+        return None
 
     def _widened(self, observation: Observation, network: Network) -> Network:
         """The data for the search."""
@@ -140,7 +155,7 @@ class StrainAnalysis:
     def _masses(self, network: Network) -> PriorChoice:
         if "total_mass" in self.choices:
             return self.choices["total_mass"]
-        return default_masses(self.hypothesis.sources, network)
+        return self.hypothesis.default_masses(network)
 
 
 def _is_signal(given: Result | None) -> bool:

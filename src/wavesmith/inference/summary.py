@@ -21,11 +21,12 @@ from wavesmith.inference.priors import Prior
 from wavesmith.inference.result import Interval, Result
 from wavesmith.inference.verdict import judge
 from wavesmith.likelihood.overlaps.exact import detector_strain, sample_at
+from wavesmith.sources.source import Source
 from wavesmith.surrogate.model import MASS_PRODUCT, Model, WaveformFamily
 from wavesmith.waveform.units import BOSON_MASS_EV
 
 
-def own_columns(source: WaveformFamily, columns: Mapping[str, RealArray]) -> dict[str, RealArray]:
+def own_columns(source: Source, columns: Mapping[str, RealArray]) -> dict[str, RealArray]:
     """A model's parameters at these samples, and what it derives from them."""
     parameters = {name: columns[name] for name in source.space.names}
     return parameters | source.derived(**parameters)
@@ -33,7 +34,7 @@ def own_columns(source: WaveformFamily, columns: Mapping[str, RealArray]) -> dic
 
 def summarise(
     posterior: Posterior,
-    source: WaveformFamily,
+    source: Source,
     prior: Prior,
     whole: Network,
     settings: Mapping[str, Any],
@@ -53,6 +54,7 @@ def summarise(
     judgement = judge(network, best_strain, posterior.log_bayes_factor, posterior.log_bayes_factors_alone)
     # The posterior of noise, or of a glitch, says nothing about where a source lies.
     may_be_a_source = judgement["verdict"] not in ("noise", "glitch")
+    of_runs = isinstance(source, WaveformFamily)
     remarks = [
         *(
             []
@@ -63,8 +65,12 @@ def summarise(
         *remarks,
         *network.remarks,
         *transient_remarks(network),
-        *band_remarks(source, posterior, whole, settings.get("band_was_given", False)),
-        *(edge_remarks(posterior.samples, prior, network.trigger_gps) if may_be_a_source else ()),
+        *(
+            band_remarks(source, posterior, whole, settings.get("band_was_given", False))
+            if isinstance(source, WaveformFamily)
+            else ()
+        ),
+        *(edge_remarks(posterior.samples, prior, network.trigger_gps, of_runs) if may_be_a_source else ()),
     ]
     return Result(
         **judgement,

@@ -11,7 +11,7 @@ from wavesmith.inference.distributions import Distribution
 from wavesmith.surrogate.domain import ParameterSpace
 
 _HULL_DEPTH = "depth_in_hull"
-_EXPONENTS = {"uniform": 0, "log-uniform": -1, "euclidean": 2}
+_EXPONENTS = {"uniform": 0, "log-uniform": -1, "linear": 1, "euclidean": 2}
 
 
 def with_own_mass_ratio(sample: Mapping[str, Any], space: ParameterSpace) -> Mapping[str, Any]:

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from pathlib import Path
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from wavesmith._util.arrays import ComplexArray
+from wavesmith.inference.diagnostics.marginal_priors import MarginalPriors
 from wavesmith.inference.priors import ISOTROPIC
 from wavesmith.inference.result import Result
 from wavesmith.report import inference_plots as plots
@@ -26,7 +28,58 @@ from wavesmith.report.numbers import (
     title,
     unresolved_text,
 )
-from wavesmith.report.page import embedded, write_page
+from wavesmith.report.page import embedded, literal, mark, write_page
+
+_CORNER = ("chirp_mass", "mass_ratio", "chi_eff", "chi_p", "luminosity_distance", "theta_jn")
+_REPORTED = (
+    "mass_1_source",
+    "mass_2_source",
+    "total_mass_source",
+    "chi_eff",
+    "chi_p",
+    "luminosity_distance",
+    "final_mass_source",
+    "final_spin",
+    "redshift",
+)
+
+
+def figures(
+    result: Result,
+    signals: ComplexArray | None = None,
+    other: Result | None = None,
+    truth: Mapping[str, float] | None = None,
+) -> dict[str, Figure]:
+    """The page's figures, by name. A synthetic one says so.
+
+    `signals` are the strain at some samples; `other` is a result on the same data, to lay over.
+    """
+    posterior, results, priors = result.posterior, _named(result, other), MarginalPriors(result)
+    shared = ("total_mass", "luminosity_distance", *ISOTROPIC)
+    own = [name for name in result.settings["priors"] if name not in shared and np.ptp(posterior[name]) > 0]
+    corner, overlaid = (*own, *shared[:3]), (*own, "boson_mass_ev", "total_mass_source")
+    if result.of_approximant:
+        corner, marginals = _CORNER, [name for name in _REPORTED if np.ptp(posterior[name]) > 0]
+    else:
+        marginals = [name for name in overlaid if all(name in each.posterior for each in results.values())]
+    varying = [name for name in corner if np.ptp(posterior[name]) > 0]
+    made = {
+        "corner": plots.corner_plot(priors, varying or ["geocent_time"], truth or {}),
+        "waveform": plots.waveform_plot(result, signals),
+        "sky": plots.sky_map(result),
+        "marginals": plots.marginals_plot(
+            {name: each.posterior for name, each in results.items()}, marginals or ["geocent_time"], priors
+        ),
+    }
+    if result.runs:
+        made["runs"] = plots.runs_plot(result.runs)
+    if result.off_source:
+        made["off_source"] = plots.off_source_plot(result.summary)
+    model = Path(result.settings["model"] or _name(result)).name
+    for figure in made.values():
+        figure.suptitle(literal(f"{_data_name(result)}: {model}"), x=0.01, ha="left", fontsize=11)
+        mark(figure, result.synthetic)
+    return made
 
 
 def write_report(
@@ -36,40 +89,13 @@ def write_report(
     other: Result | None = None,
     truth: Mapping[str, float] | None = None,
 ) -> Path:
-    """`signals` are the strain at some samples; `other` is a result on the same data, to lay over."""
-    summary, posterior = result.summary, result.posterior
+    summary, results = result.summary, _named(result, other)
     synthetic, is_signal = result.synthetic, result.verdict == "signal"
-    if other is not None and other.synthetic and not synthetic:
-        other = None  # nothing generated belongs on a real result's page
-    shared = ("total_mass", "luminosity_distance", *ISOTROPIC)
-    own = [name for name in result.settings["priors"] if name not in shared and np.ptp(posterior[name]) > 0]
-    varying = [name for name in (*own, *shared[:3]) if np.ptp(posterior[name]) > 0]
-    results = {_name(result): result}
-    if other is not None:
-        results[_name(other) + (", earlier" if _name(other) in results else "")] = other
-    overlaid = [
-        name
-        for name in (*own, "boson_mass_ev", "total_mass_source")
-        if all(name in each.posterior for each in results.values())
-    ]
-
-    waveform, cutoff_hz = plots.waveform_plot(result, signals)
-    figures = {
-        "corner": plots.corner_plot(posterior, varying or ["geocent_time"], truth or {}),
-        "waveform": waveform,
-        "sky": plots.sky_map(posterior),
-        "marginals": plots.marginals_plot({name: each.posterior for name, each in results.items()}, overlaid),
-    }
-    if result.runs:
-        figures["runs"] = plots.runs_plot(result.runs)
-    if result.off_source:
-        figures["off_source"] = plots.off_source_plot(summary)
     names = [name for name in result.parameters if name not in NOT_TABULATED]
     return write_page(
         folder,
         "inference.html",
-        title=result.settings["event"]
-        or f"The {'signal' if is_signal else 'data'} at GPS {result.settings['time']:.1f}",
+        title=_data_name(result),
         synthetic=synthetic,
         summary=summary,
         verdict=verdict_sentence(summary),
@@ -78,15 +104,35 @@ def write_report(
         heading=parameters_heading(summary).capitalize(),
         conclusion=evidence_sentence(summary).replace("+/-", "±"),
         notes=inference_notes(summary),
-        rows=[(title(name), _unresolved(result, name), *rounded(result.parameters[name])) for name in names],
+        rows=[
+            (title(name, result.of_approximant), _unresolved(result, name), *rounded(result.parameters[name]))
+            for name in names
+        ],
         latex=_latex(results, names, synthetic),
-        figures={name: embedded(figure, synthetic) for name, figure in figures.items()},
-        cutoff_hz=cutoff_hz,
+        figures={
+            name: embedded(figure, False) for name, figure in figures(result, signals, other, truth).items()
+        },
+        cutoff_hz=plots.display_cutoff_hz(result),
         has_truth=bool(truth),
     )
 
 
+def _data_name(result: Result) -> str:
+    kind = "signal" if result.verdict == "signal" else "data"
+    return result.settings["event"] or f"The {kind} at GPS {result.settings['time']:.1f}"
+
+
+def _named(result: Result, other: Result | None) -> dict[str, Result]:
+    """Nothing generated belongs on a real result's page."""
+    results = {_name(result): result}
+    if other is not None and (result.synthetic or not other.synthetic):
+        results[_name(other) + (", earlier" if _name(other) in results else "")] = other
+    return results
+
+
 def _name(result: Result) -> str:
+    if result.of_approximant:
+        return result.settings["model"]
     return "Simulations" if result.runs else "Surrogate"
 
 
@@ -106,7 +152,7 @@ def _latex(results: Mapping[str, Result], names: list[str], synthetic: bool) -> 
     columns = results.values()
     rows = [
         [
-            latex_title(name),
+            latex_title(name, next(iter(columns)).of_approximant),
             *(_latex_cell(each, name) for each in columns),
         ]
         for name in names

@@ -1,30 +1,37 @@
 """The figures of a posterior."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 import corner
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
 from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.network import Network
+from wavesmith.inference.diagnostics.marginal_priors import MarginalPriors
+from wavesmith.inference.diagnostics.sky_area import sky_area
 from wavesmith.inference.result import Result
 from wavesmith.report.numbers import axis_label, unit_power
 from wavesmith.report.page import BLUE, GREY, ORANGE, RED, literal, new_figure
 
 _MOST_BARS = 30
+_PANELS_IN_ROW = 3
 
 
-def corner_plot(
-    posterior: Mapping[str, RealArray], names: Sequence[str], truth: Mapping[str, float]
-) -> Figure:
+def corner_plot(priors: MarginalPriors, names: Sequence[str], truth: Mapping[str, float]) -> Figure:
+    posterior, black_holes = priors.result.posterior, priors.result.of_approximant
     size_in = max(1.75 * len(names), 6.5)
     figure = new_figure(size_in, size_in, arranged=False)
     corner.corner(
         np.column_stack([posterior[name] for name in names]),
-        labels=[axis_label(name).replace(", ", ",\n").replace("Luminosity d", "D") for name in names],
+        labels=[
+            axis_label(name, 0, black_holes).replace(", ", ",\n").replace("Luminosity d", "D")
+            for name in names
+        ],
         range=[_span(posterior[name], truth.get(name)) for name in names],
         truths=[truth.get(name) for name in names] if truth else None,
         truth_color=RED,
@@ -39,20 +46,26 @@ def corner_plot(
         quiet=True,
     )
     margin = 1.15 / size_in
-    figure.subplots_adjust(left=margin, bottom=margin, right=0.98, top=0.98)
+    figure.subplots_adjust(left=margin, bottom=margin, right=0.98, top=1 - 0.4 / size_in)
+    for name, axes in zip(names, figure.axes[:: len(names) + 1], strict=True):
+        span = _span(posterior[name], truth.get(name))
+        _draw_prior(axes, priors, name, span, height=len(posterior[name]) * (span[1] - span[0]) / 30)
+    _prior_legend(figure, "upper right")
     for axes in figure.axes:
         axes.xaxis.set_label_coords(0.5, -0.42)
         axes.yaxis.set_label_coords(-0.42, 0.5)
     return figure
 
 
-def waveform_plot(result: Result, signals: ComplexArray | None) -> tuple[Figure, float]:
-    """Also returns the frequency above which the curves are filtered, so that noise does not bury them."""
+def display_cutoff_hz(result: Result) -> float:
+    """Above it the curves are filtered, so that noise does not bury them."""
     network = result.network
     heard = np.cumsum((np.abs(result.best_strain * network.whitener) ** 2).sum(axis=0))
-    cutoff_hz = float(
-        min(1.3 * np.interp(0.995 * heard[-1], heard, network.frequencies_hz), network.band_hz[1])
-    )
+    return float(min(1.3 * np.interp(0.995 * heard[-1], heard, network.frequencies_hz), network.band_hz[1]))
+
+
+def waveform_plot(result: Result, signals: ComplexArray | None) -> Figure:
+    network, cutoff_hz = result.network, display_cutoff_hz(result)
     times, data = _whitened_series(network, network.strain, cutoff_hz)
     best = _whitened_series(network, result.best_strain, cutoff_hz)[1]
     arrived = np.cumsum((best**2).sum(axis=0))
@@ -72,12 +85,12 @@ def waveform_plot(result: Result, signals: ComplexArray | None) -> tuple[Figure,
         axes.plot(times[shown], best[index, shown], color=BLUE, label="best fit")
         axes.set(ylabel=f"{name} whitened\nstrain [$\\sigma$]", xmargin=0)
     panels[-1].set_xlabel(f"Time from GPS {network.trigger_gps:.3f} [s]")
-    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3, frameon=False)
-    return figure, cutoff_hz
+    figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
+    return figure
 
 
-def sky_map(posterior: Mapping[str, RealArray]) -> Figure:
-    figure = new_figure(8, 4.6)
+def sky_map(result: Result) -> Figure:
+    figure, posterior = new_figure(8, 4.9), result.posterior
     axes = figure.add_subplot(projection="mollweide")
     # Right ascension rises to the left, as the sky is seen from below.
     x_edges, sine_edges = np.linspace(-np.pi, np.pi, 241), np.linspace(-1, 1, 121)
@@ -95,33 +108,60 @@ def sky_map(posterior: Mapping[str, RealArray]) -> Figure:
     axes.set_yticks(np.radians([-60, -30, 0, 30, 60]))
     axes.set(xlabel="Right ascension [hours]", ylabel="Declination [degrees]")
     axes.grid(alpha=0.4)
+    area = sky_area(result)
+    prior = "as given" if {"ra", "dec"} & set(result.settings["priors"]) else "even over the sky"
+    axes.set_title(f"90% within {float(f'{area:.2g}'):g} square degrees; the prior is {prior}", fontsize=10)
     return figure
 
 
-def marginals_plot(curves: Mapping[str, Mapping[str, RealArray]], names: Sequence[str]) -> Figure:
-    """One curve for each labelled posterior; the counterpart of the Proca paper's figure 14."""
-    figure = new_figure(min(3.4 * len(names), 10.5), 3.3)
-    panels = figure.subplots(1, len(names), squeeze=False)[0]
-    for axes, name in zip(panels, names, strict=True):
-        power = unit_power(float(np.median(next(iter(curves.values()))[name])))
-        columns = {title: posterior[name] / 10.0**power for title, posterior in curves.items()}
-        for (title, values), colour in zip(columns.items(), (BLUE, RED), strict=False):
+def marginals_plot(
+    curves: Mapping[str, Mapping[str, RealArray]], names: Sequence[str], priors: MarginalPriors
+) -> Figure:
+    """One curve for each labelled posterior, over the first one's prior; as the Proca paper's figure 14."""
+    rows, columns = math.ceil(len(names) / _PANELS_IN_ROW), min(len(names), _PANELS_IN_ROW)
+    figure = new_figure(max(3.4 * columns, 5), 1.0 + 2.5 * rows)
+    for index, name in enumerate(names):
+        axes = figure.add_subplot(rows, columns, index + 1)
+        shown = {title: posterior[name] for title, posterior in curves.items() if name in posterior}
+        power = unit_power(float(np.median(next(iter(shown.values())))))
+        for (title, values), colour in zip(shown.items(), (BLUE, RED), strict=False):
+            values = values / 10.0**power
             axes.hist(
                 values,
-                _bin_edges(values),
+                _bin_edges(values).tolist(),
                 density=True,
                 histtype="step",
                 color=colour,
                 linewidth=1.5,
                 label=literal(title),
             )
-        axes.set(xlabel=axis_label(name, power), yticks=[])
-    panels[0].set_ylabel("Probability density")
-    if len(curves) > 1:
-        figure.legend(
-            *panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=2, frameon=False
-        )
+        if not power:
+            _draw_prior(axes, priors, name, _span(priors.result.posterior[name], None))
+        axes.set(xlabel=axis_label(name, power, priors.result.of_approximant), yticks=[])
+        axes.set_ylabel("" if index % columns else "Probability density")
+    _prior_legend(figure, "outside lower center")
     return figure
+
+
+def _draw_prior(
+    axes: Axes, priors: MarginalPriors, name: str, span: tuple[float, float], height: float = 1.0
+) -> None:
+    edges = np.linspace(*span, 16)
+    if (density := priors.density(name, edges)) is not None:
+        heights = height * np.interp(edges, (edges[1:] + edges[:-1]) / 2, density)
+        axes.fill_between(
+            edges, heights, color=GREY, alpha=0.25, linewidth=0, label="prior, normalised to the range shown"
+        )
+
+
+def _prior_legend(figure: Figure, where: Any) -> None:
+    entries = {
+        label: handle
+        for axes in figure.axes
+        for handle, label in zip(*axes.get_legend_handles_labels(), strict=True)
+    }
+    if entries:
+        figure.legend(entries.values(), entries.keys(), loc=where, ncols=3, frameon=False)
 
 
 def runs_plot(runs: Sequence[Mapping[str, Any]]) -> Figure:

@@ -20,8 +20,29 @@ _KNOWN = {
     "geocent_time": ("Time at the geocentre", "GPS s", r"\mathrm{s}"),
     "log_likelihood_ratio": ("ln likelihood ratio", "", ""),
 }
+_MASSES = {
+    "mass_1": "Heavier mass",
+    "mass_2": "Lighter mass",
+    "chirp_mass": "Chirp mass",
+    "final_mass": "Remnant's mass",
+}
+_SPINS = {"chi_eff": "Effective spin", "chi_p": "Precessing spin", "final_spin": "Remnant's spin"}
+# Only under an approximant: a catalog may have columns of these names, in its own units.
+_OF_BLACK_HOLES = {
+    **_KNOWN,
+    **{name: (f"{words}, detector frame", "solar masses", r"M_\odot") for name, words in _MASSES.items()},
+    **{
+        f"{name}_source": (f"{words}, source frame", "solar masses", r"M_\odot")
+        for name, words in _MASSES.items()
+    },
+    **{name: (words, "", "") for name, words in _SPINS.items()},
+    "mass_ratio": ("Mass ratio, heavier over lighter", "", ""),
+    **{f"a_{body}": (f"Spin {body}, size", "", "") for body in "12"},
+    **{f"chi_{body}": (f"Spin {body}, aligned part", "", "") for body in "12"},
+    **{f"tilt_{body}": (f"Spin {body}, tilt", "rad", r"\mathrm{rad}") for body in "12"},
+}
 # Angles that wrap round, and bookkeeping, have no meaningful median.
-NOT_TABULATED = ("phase", "psi", "ra", "dec", "log_likelihood_ratio", "run_index")
+NOT_TABULATED = ("phase", "psi", "ra", "dec", "phi_12", "phi_jl", "log_likelihood_ratio", "run_index")
 _LATEX_WORDS = {
     "\\": "textbackslash",
     "~": "textasciitilde",
@@ -32,19 +53,21 @@ _LATEX_WORDS = {
 }
 
 
-def title(name: str) -> str:
-    words, unit, _ = _KNOWN.get(name, (name, "", ""))
+def title(name: str, black_holes: bool = False) -> str:
+    words, unit, _ = (_OF_BLACK_HOLES if black_holes else _KNOWN).get(name, (name, "", ""))
     return f"{words} [{unit}]" if unit else words
 
 
-def latex_title(name: str) -> str:
-    words, _, unit = _KNOWN.get(name, (name, "", ""))
+def latex_title(name: str, black_holes: bool = False) -> str:
+    words, _, unit = (_OF_BLACK_HOLES if black_holes else _KNOWN).get(name, (name, "", ""))
     return latex_text(words) + (f" [${unit}$]" if unit else "")
 
 
-def axis_label(name: str, unit_power: int = 0) -> str:
+def axis_label(name: str, unit_power: int = 0, black_holes: bool = False) -> str:
     """For Matplotlib, in which only a dollar sign is special."""
-    words, _, unit = _KNOWN.get(name, (name.replace("$", r"\$"), "", ""))
+    words, _, unit = (_OF_BLACK_HOLES if black_holes else _KNOWN).get(
+        name, (name.replace("$", r"\$"), "", "")
+    )
     unit = f"10^{{{unit_power}}}\\,{unit}" if unit_power else unit
     return words + (f" [${unit}$]" if unit else "")
 

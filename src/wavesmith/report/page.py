@@ -48,13 +48,17 @@ class Picture:
     pdf: str | None = None
 
 
-def embedded(figure: Figure, synthetic: bool, with_pdf: bool = True) -> Picture:
+def mark(figure: Figure, synthetic: bool) -> None:
     """A synthetic figure says so itself, since figures get copied out of pages."""
     if synthetic:
         if isinstance(layout := figure.get_layout_engine(), ConstrainedLayoutEngine):
             strip = 0.2 / figure.get_figheight()
             layout.set(rect=(0, strip, 1, 1 - strip))
         figure.text(0.998, 0.002, "synthetic", ha="right", va="bottom", color=RED, fontweight="bold")
+
+
+def embedded(figure: Figure, synthetic: bool, with_pdf: bool = True) -> Picture:
+    mark(figure, synthetic)
     urls = []
     for media_type in ("image/png", "application/pdf")[: 1 + with_pdf]:
         content = io.BytesIO()

@@ -1,8 +1,8 @@
-"""Adaptive importance sampling of a target whose prior is uniform on the unit cube.
+"""Adaptive importance sampling of a target on the unit cube.
 
 Each round refits the proposal to the last round's weights, flattened just enough to leave many points
 with a say. The final draws come from a fixed proposal and are independent, so the evidence is unbiased and
-its error, and the number of effective samples, are measured and not modelled. With `w = L / q` at N draws
+its error, and the number of effective samples, are measured and not modelled. With `w = L p / q` at N draws
 from the proposal q: `Z = mean(w)`, `var(ln Z) = sum(w^2) / sum(w)^2 - 1 / N`, and the effective size is
 `sum(w)^2 / sum(w^2)`. The scheme is population Monte Carlo with mixtures (Cappe et al., arXiv:0710.4242).
 """
@@ -19,17 +19,16 @@ from wavesmith._util.parallel import thread_map
 from wavesmith._util.progress import announce
 from wavesmith.sampling.mixture import Mixture, fit_mixture
 
-_CHUNK = 3072  # points; a chunk has its own random stream, so the result does not depend on the cores
 _ROUND_CHUNKS = 10
-_POINTS_WITH_A_SAY = 1200
 _COMPONENTS = 24
+_POINTS_FOR_EACH = 50  # effective points for each component
 _MOST_ROUNDS = 25
 _PATIENCE_CHUNKS = (150, 200, 400, 800, 3000)
 _SPIKE = 0.4  # over the root of the patience: a point this heavy would take too long to outweigh
 _SCOUTS = 4
 _TEMPERING = 0.5
 _SHARP = 0.5
-_ROUGH_CHUNKS, _ROUGH_COMPONENTS, _ROUGH_EFFECTIVE = 2, 6, 80
+_ROUGH_CHUNKS = 2
 
 
 class Target(Protocol):
@@ -49,8 +48,10 @@ class Target(Protocol):
 
     def evaluate(
         self, points: RealArray, wanted: BoolArray, random: np.random.Generator
-    ) -> tuple[RealArray, RealArray]:
-        """For the `wanted` of (group, point): the log of an unbiased estimate of L, and details to carry."""
+    ) -> tuple[RealArray, RealArray | float, RealArray]:
+        """For the `wanted` of (group, point): the logs of an unbiased estimate of L and of the prior's
+        density on the cube, and details to carry.
+        """
 
 
 @dataclass(frozen=True, eq=False)
@@ -108,7 +109,7 @@ def fit_to_weights(
 ) -> Mixture:
     """A mixture for the weights raised to the largest power up to 1 that leaves enough points a say."""
     log_weights = log_weights - log_weights.max()
-    wanted = min(_POINTS_WITH_A_SAY * most / _COMPONENTS, len(points) / 3)
+    wanted = min(_POINTS_FOR_EACH * most, len(points) / 3)
     power, step = 1.0, 8.0
     if effective_size(log_weights) < wanted:
         power = 2.0**-step
@@ -125,35 +126,38 @@ def fit_to_weights(
 class Sampler:
     """`guide` covers every place where the target may be large; a part of all draws keeps coming from it."""
 
+    chunk = 3072  # points with one random stream, so that the result does not depend on the cores
+    round_chunks, components = _ROUND_CHUNKS, _COMPONENTS
+    rough_components, rough_effective = 6, 80
+
     def __init__(
         self, target: Target, guide: Mixture, random: np.random.Generator, start: Mixture | None = None
     ) -> None:
-        self.target, self.random = target, random
-        self.fallback = Mixture.blend((0.7, guide), (0.3, Mixture.over_cube(target.dimensions)))
+        self.target, self.random, self.fallback = target, random, guide
         self.proposal = start or self.fallback
         self.scouts: list[Mixture] = []
-        self.components = _COMPONENTS
         self.evaluations = 0
 
-    def adapt(self) -> Draws:
+    def adapt(self, most_effective: float = math.inf) -> Draws:
         """Returns the last round's points."""
         rounds: list[Draws] = []
         sizes: list[float] = []
+        enough = min(2 * _POINTS_FOR_EACH * self.components, most_effective)
         while len(rounds) < _MOST_ROUNDS:
-            rounds.append(self._draw(_ROUND_CHUNKS, one_per_group=False))
+            rounds.append(self._draw(self.round_chunks, one_per_group=False))
             sizes.append(effective_size(rounds[-1].log_weights))
-            announce(f"Adapting the sampler: {sizes[-1] / (_ROUND_CHUNKS * _CHUNK):.2%} efficient")
+            announce(f"Adapting the sampler: {sizes[-1] / (self.round_chunks * self.chunk):.2%} efficient")
             self._refit(rounds[-3:])
             stalled = len(sizes) > 8 and max(sizes[-3:]) < 1.2 * max(sizes[:-3])
-            if sum(sizes[-3:]) > 2 * _POINTS_WITH_A_SAY or stalled:
+            if sum(sizes[-3:]) > enough or stalled:
                 break
         return rounds[-1]
 
     def rough_log_evidence(self) -> float:
         """To about a tenth, from small rounds and a simple proposal."""
-        self.components = _ROUGH_COMPONENTS
+        self.components = self.rough_components
         rounds = [self._draw(_ROUGH_CHUNKS, one_per_group=False)]
-        while effective_size(rounds[-1].log_weights) < _ROUGH_EFFECTIVE and len(rounds) < _MOST_ROUNDS:
+        while effective_size(rounds[-1].log_weights) < self.rough_effective and len(rounds) < _MOST_ROUNDS:
             self._refit(rounds[-3:])
             rounds.append(self._draw(_ROUGH_CHUNKS, one_per_group=False))
         return rounds[-1].log_evidence
@@ -187,9 +191,7 @@ class Sampler:
         points = np.concatenate([draws.points for draws in rounds])
 
         def fit(task: tuple[float, np.random.Generator]) -> Mixture:
-            exponent, random = task
-            log_weights = np.concatenate([_scaled_by_merit(draws.tempered(exponent)) for draws in rounds])
-            return fit_to_weights(points, log_weights, random, self.components)
+            return fit_to_weights(points, pooled_weights(rounds, task[0]), task[1], self.components)
 
         sharp, broad = thread_map(fit, zip((1.0, _TEMPERING), self.random.spawn(2), strict=True))
         fitted = reduce(
@@ -202,20 +204,20 @@ class Sampler:
         )
 
     def _draw(self, chunks: int, one_per_group: bool) -> Draws:
-        self.evaluations += chunks * _CHUNK
+        self.evaluations += chunks * self.chunk
         return Draws.joined(
             thread_map(lambda random: self._chunk(random, one_per_group), self.random.spawn(chunks))
         )
 
     def _chunk(self, random: np.random.Generator, one_per_group: bool) -> Draws:
-        target, groups = self.target, _CHUNK // self.target.group_size
+        target, groups = self.target, self.chunk // self.target.group_size
         points = self.proposal.draw(random, groups, target.group_size, target.slow_dimensions)
         inside: BoolArray = np.all(np.abs(points - 0.5) < 0.5, axis=2)
         points, inside = points[inside.any(axis=1)], inside[inside.any(axis=1)]
-        log_likelihoods, details = target.evaluate(points, inside, random)
+        log_likelihoods, log_priors, details = target.evaluate(points, inside, random)
         kept = inside & (log_likelihoods > -np.inf)
         log_weights = np.full(kept.shape, -np.inf)
-        log_weights[kept] = log_likelihoods[kept] - self.proposal.log_density(points[kept])
+        log_weights[kept] = (log_likelihoods + log_priors)[kept] - self.proposal.log_density(points[kept])
         if one_per_group and target.group_size > 1:
             # They are not independent. One of them, with the weight of them all, stands for the group.
             picks = (log_weights + random.gumbel(size=kept.shape)).argmax(axis=1)
@@ -223,11 +225,11 @@ class Sampler:
             log_weights[:] = np.logaddexp.reduce(log_weights, axis=1, keepdims=True) - np.log(
                 target.group_size
             )
-        tries = groups if one_per_group else _CHUNK
+        tries = groups if one_per_group else self.chunk
         return Draws(tries, points[kept], log_weights[kept], log_likelihoods[kept], details[kept])
 
 
-def _scaled_by_merit(log_weights: RealArray) -> RealArray:
-    """For pooling rounds: the weights of each sum to its effective size."""
-    peak = log_weights.max()
-    return log_weights - peak + np.log(effective_size(log_weights) / np.exp(log_weights - peak).sum())
+def pooled_weights(rounds: list[Draws], exponent: float) -> RealArray:
+    """Tempered log weights, of which each round's sum to its effective size."""
+    each = (draws.tempered(exponent) for draws in rounds)
+    return np.concatenate([own - np.logaddexp.reduce(own) + np.log(effective_size(own)) for own in each])

@@ -35,3 +35,13 @@ def turned(rows: ComplexArray, angles_rad: RealArray, multiple: float) -> Comple
         for column in range(rows.shape[1]):
             out[row, column] = rows[row, column] * phasor(multiple * angles_rad[row, column])
     return out
+
+
+@compiled
+def phasors(turns: RealArray) -> ComplexArray:
+    """`exp(2 pi i turns)` in single precision, for a shape (row, sample)."""
+    out = np.empty(turns.shape, np.complex64)
+    for row in range(len(turns)):
+        for column in range(turns.shape[1]):
+            out[row, column] = phasor(2 * np.pi * turns[row, column])
+    return out

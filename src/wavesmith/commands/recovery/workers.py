@@ -1,8 +1,5 @@
 """Running independent tasks in local processes or on a Dask cluster, through one interface."""
 
-import os
-import threading
-import time
 from collections.abc import Callable, Iterator, Mapping
 from concurrent.futures import BrokenExecutor, Executor, as_completed
 from contextlib import contextmanager
@@ -10,13 +7,11 @@ from typing import Any
 
 from wavesmith._util.errors import InputError
 from wavesmith._util.extras import require
-from wavesmith._util.parallel import single_threaded, thread_count
+from wavesmith._util.parallel import process_pool, single_threaded, thread_count
 
 Task = Callable[[], dict[str, Any]]
 
 _MOST_BREAKAGES = 3
-_WATCH_EVERY_S = 0.2
-_ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
 
 
 def run_tasks(
@@ -62,30 +57,11 @@ def _guarded(task: Task) -> dict[str, Any]:
         return {"error": str(error) if isinstance(error, InputError) else repr(error)}
 
 
-def _end_with_parent(parent: int) -> None:
-    """A parent that is killed cannot end its workers, so each watches for being orphaned."""
-
-    def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(_WATCH_EVERY_S)
-        os._exit(1)
-
-    threading.Thread(target=watch, daemon=True).start()
-
-
 @contextmanager
 def _executor(workers: int, scheduler: str | None) -> Iterator[Executor]:
     if scheduler is None:
-        # Unlike the standard pool, loky's does not run the user's script again in each worker.
-        from loky import ProcessPoolExecutor
-
-        pool = ProcessPoolExecutor(
-            workers, timeout=10, env=_ONE_THREAD, initializer=_end_with_parent, initargs=(os.getpid(),)
-        )
-        try:
+        with process_pool(workers) as pool:
             yield pool
-        finally:
-            pool.shutdown(kill_workers=True)
         return
     require("distributed", "cluster", "--scheduler")
     from distributed import Client

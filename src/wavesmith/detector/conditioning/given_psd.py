@@ -12,7 +12,7 @@ MOST_MISMATCH = 3.0  # as a factor in power
 _TOLERATED = 1.25
 _MOST_SENSITIVITY_OFF = 0.3  # the share that may lie in bands beyond MOST_MISMATCH
 _MOST_LINES_NAMED = 6
-_SHOWS_IN_SEGMENT = 6.0  # noise has this much in one bin of 400
+_COULD_PASS_FOR_SIGNAL = 32.0  # a line's excess in the segment is the most ln L that it can give: an SNR of 8
 _BANDS_PER_OCTAVE = 4
 _ABOVE_THE_WALL_HZ = 40.0  # below it the noise changes by the minute, and often has no weight
 
@@ -89,9 +89,8 @@ def missing_lines(ratio: RealArray, averaged: float, in_segment: RealArray) -> B
     peak, skirt = ((1 + sigmas * spread / (1 - spread**2)) ** 3 for sigmas in (5.0, 1.5))
     lines = np.zeros(len(ratio), bool)
     for start, stop in spans_of(np.convolve(relative > max(skirt, 1.5), np.ones(3), "same") > 0):
-        lines[start:stop] = (
-            relative[start:stop].max() > max(peak, 4.0) and in_segment[start:stop].max() > _SHOWS_IN_SEGMENT
-        )
+        excess = np.nansum(in_segment[start:stop] - 1)
+        lines[start:stop] = relative[start:stop].max() > max(peak, 4.0) and excess > _COULD_PASS_FOR_SIGNAL
     return lines & np.isfinite(ratio)
 
 

@@ -13,22 +13,21 @@ from wavesmith.inference.analysis.scan import Scan
 from wavesmith.inference.analysis.target import TabulatedTarget
 from wavesmith.sampling.sampler import Sampler
 
-_AUDIBLE = 10.0  # a lower ln L in the scan cannot pay for the prior's volume
+AUDIBLE = 10.0  # a lower ln L in the scan cannot pay for the prior's volume
 
 
 def log_bayes_factors_alone(target: TabulatedTarget, scan: Scan, random: np.random.Generator) -> RealArray:
     """To about 0.2, from the network's own tables; 0 where a detector hears nothing."""
     return np.array(
-        [_alone(target, scan, row, random) if peak > _AUDIBLE else 0.0 for row, peak in enumerate(scan.peaks)]
+        [_alone(target, scan, row, random) if peak > AUDIBLE else 0.0 for row, peak in enumerate(scan.peaks)]
     )
 
 
 def _alone(target: TabulatedTarget, scan: Scan, row: int, random: np.random.Generator) -> float:
     frame, one = target.frame, slice(row, row + 1)
-    own_frame = replace(frame, reference=0, positions_s=frame.positions_s[one], tensors=frame.tensors[one])
     (start_s, end_s), light_s = target.region.times_s, float(frame.light_times_s[row])
     region = replace(target.region, times_s=(start_s - light_s, end_s + light_s))
-    single = replace(target, tables=target.tables.only(row), frame=own_frame, region=region)
+    single = replace(target, tables=target.tables.only(row), frame=frame.only(row), region=region)
     guide = single.guide(
         replace(scan, by_detector=scan.by_detector[one], network=scan.network.only(row)), random, rough=True
     )

@@ -1,7 +1,8 @@
 """One analysis, from conditioned data to samples: scan, tabulate, adapt, check, sample."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -15,11 +16,11 @@ from wavesmith.inference.analysis.scan import Scan, scan_prior
 from wavesmith.inference.analysis.target import TabulatedTarget
 from wavesmith.inference.planning import trusted_above_hz
 from wavesmith.inference.priors import Prior
-from wavesmith.likelihood.extrinsic import Marginal
 from wavesmith.likelihood.overlaps.exact import log_likelihood_ratio, sample_at
 from wavesmith.likelihood.overlaps.grids import Region, TablesTooLargeError
 from wavesmith.likelihood.overlaps.tables import build_tables
 from wavesmith.sampling.sampler import Draws, Sampler
+from wavesmith.sources.source import Source
 from wavesmith.surrogate.model import WaveformFamily
 
 MOST_TABLE_ERROR = 0.05  # in ln L, where the posterior lies
@@ -48,6 +49,38 @@ class Posterior:
     evaluations: int
     log_bayes_factors_alone: RealArray  # of each detector; zeros unless they were asked for
     scan_peaks: RealArray  # each detector's best ln L in the scan
+
+    @classmethod
+    def of(
+        cls,
+        draws: Draws,
+        columns: Callable[[RealArray, RealArray], dict[str, RealArray]],
+        network: Network,
+        errors: RealArray,
+        effective_samples: int,
+        random: np.random.Generator,
+    ) -> "Posterior":
+        """`columns` takes the draws' points and details, which end with a `Marginal`'s fields."""
+        count = round(ROWS_PER_EFFECTIVE * effective_samples)
+        picks = draws.resampled(count, random)
+        effective = float(count**2 / np.sum(np.bincount(picks) ** 2))
+        likeliest = [int(draws.details[:, -1].argmax())]
+        # The overlaps shift ln B by their mean error, of which the checked samples give a noisy estimate.
+        shift_squared = max(errors.mean() ** 2 - errors.var() / len(errors), 0.0)
+        unknown = np.zeros(len(network.detectors))
+        return cls(
+            network=network,
+            samples=columns(draws.points[picks], draws.details[picks]),
+            best_fit=sample_at(columns(draws.points[likeliest], draws.details[likeliest]), 0),
+            log_bayes_factor=draws.log_evidence,
+            log_bayes_factor_error=math.sqrt(draws.log_evidence_error**2 + shift_squared),
+            effective_samples=effective,
+            table_error=float(np.abs(errors).max()),
+            converged=effective >= 0.9 * effective_samples,
+            evaluations=draws.tries,
+            log_bayes_factors_alone=unknown,
+            scan_peaks=unknown,
+        )
 
 
 def analyse(
@@ -86,7 +119,7 @@ def analyse(
             pilot = sampler.adapt()
             picks = pilot.resampled(400, random)
             samples = target.columns(pilot.points[picks], pilot.details[picks])
-            errors = _table_errors(source, network, samples)
+            errors = overlap_errors(source, network, samples)
             table_error = float(np.abs(errors).max())
 
             wider = _wider_region(scan, target, pilot, samples)
@@ -100,30 +133,23 @@ def analyse(
             adapted = sampler.proposal if wider == region else None
             region, network, evaluations = wider, band, evaluations + sampler.evaluations
 
-        count = round(ROWS_PER_EFFECTIVE * effective_samples)
-        draws = pilot if rough else sampler.sample(count, 1.02 * effective_samples)
-        picks = draws.resampled(count, random)
-        effective = float(count**2 / np.sum(np.bincount(picks) ** 2))
-        likeliest = [int(Marginal(*draws.details.T).drawn_log_likelihood.argmax())]
-        # The tables shift ln B by their mean error, of which the checked samples give a noisy estimate.
-        shift_squared = max(errors.mean() ** 2 - errors.var() / len(errors), 0.0)
+        draws = pilot if rough else final_draws(sampler, effective_samples)
+        posterior = Posterior.of(draws, target.columns, network, errors, effective_samples, random)
         alone = np.full(len(network.detectors), draws.log_evidence if each_alone else 0.0)
         if each_alone and len(alone) > 1:
             announce("Weighing each detector alone")
             alone = log_bayes_factors_alone(target, scan, random)
-        return Posterior(
-            network=network,
-            samples=target.columns(draws.points[picks], draws.details[picks]),
-            best_fit=sample_at(target.columns(draws.points[likeliest], draws.details[likeliest]), 0),
-            log_bayes_factor=draws.log_evidence,
-            log_bayes_factor_error=math.sqrt(draws.log_evidence_error**2 + shift_squared),
-            effective_samples=effective,
-            table_error=table_error,
-            converged=bool(settled and effective >= 0.9 * effective_samples),
+        return replace(
+            posterior,
+            converged=bool(settled) and posterior.converged,
             evaluations=evaluations + sampler.evaluations,
             log_bayes_factors_alone=alone,
             scan_peaks=scan.peaks,
         )
+
+
+def final_draws(sampler: Sampler, effective_samples: int) -> Draws:
+    return sampler.sample(round(ROWS_PER_EFFECTIVE * effective_samples), 1.02 * effective_samples)
 
 
 def lightest_supported(samples: dict[str, RealArray]) -> float | None:
@@ -139,8 +165,8 @@ def trusted_band(source: WaveformFamily, network: Network, lightest: float | Non
     return network.above(math.ceil(trusted_above_hz(source, lightest)))
 
 
-def _table_errors(source: WaveformFamily, network: Network, samples: dict[str, RealArray]) -> RealArray:
-    checked = [sample_at(samples, index) for index in range(_CHECKED_SAMPLES)]
+def overlap_errors(source: Source, network: Network, samples: dict[str, RealArray]) -> RealArray:
+    checked = [sample_at(samples, index) for index in range(len(samples["phase"]))[:_CHECKED_SAMPLES]]
     exact = thread_map(lambda sample: log_likelihood_ratio(source, network, sample), checked)
     errors = samples["log_likelihood_ratio"][:_CHECKED_SAMPLES] - exact
     if not np.isfinite(errors).all():

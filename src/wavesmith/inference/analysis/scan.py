@@ -29,10 +29,11 @@ _ONLY_NOISE_BELOW = 30.0
 
 
 @dataclass(frozen=True, eq=False)
-class Scan:
-    grid: MassGrid
+class MatchedFilter:
+    """Each detector's own ln L, for some templates and over the arrival time."""
+
     times_s: RealArray
-    by_detector: RealArray  # the best ln L over the model's parameters: detector, mass, time
+    by_detector: RealArray  # detector, template, time
     network: Network
     earth_fixed: bool  # whether the frame must be, for a prior on the sky
 
@@ -50,13 +51,24 @@ class Scan:
 
     @cached_property
     def bound(self) -> RealArray:
-        """Over mass and the time at the reference detector, with the others free within the light time."""
+        """Over template and time at the reference detector, with the others free within the light time."""
         total = np.zeros(self.by_detector.shape[1:])
         for values, light_s in zip(self.by_detector, self.frame.light_times_s, strict=True):
             reach = int(np.ceil(light_s / self._step_s))
             padded = np.pad(values, ((0, 0), (reach, reach)))
             total += sliding_window_view(padded, len(self.times_s), axis=1).max(axis=1)
         return total
+
+    @property
+    def _step_s(self) -> float:
+        return float(self.times_s[1] - self.times_s[0])
+
+
+@dataclass(frozen=True, eq=False)
+class Scan(MatchedFilter):
+    """A template is a mass of `grid`, with the best of the model's parameters."""
+
+    grid: MassGrid
 
     def region(self, best_log_likelihood: float) -> Region:
         """All that comes near `best_log_likelihood`, allowing for what the grid loses."""
@@ -81,10 +93,6 @@ class Scan:
             np.round((arrivals_s - self.times_s[0]) / self._step_s).astype(int), 0, len(self.times_s) - 1
         )
         return self.by_detector[np.arange(len(self.by_detector)), rows[:, None], columns].sum(axis=1)
-
-    @property
-    def _step_s(self) -> float:
-        return float(self.times_s[1] - self.times_s[0])
 
 
 def scan_prior(source: WaveformFamily, network: Network, prior: Prior, only_trusted: bool) -> Scan:
@@ -124,4 +132,4 @@ def scan_prior(source: WaveformFamily, network: Network, prior: Prior, only_trus
         return 0.5 * np.einsum("depk,depk->dek", snr, snr).max(axis=1)
 
     by_detector = np.stack(thread_map(best_at, grid.masses), axis=1)
-    return Scan(grid, times, by_detector, network, "ra" in prior.angles or "dec" in prior.angles)
+    return Scan(times, by_detector, network, prior.limits_sky, grid)

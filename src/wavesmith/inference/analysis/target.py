@@ -13,6 +13,7 @@ import numpy as np
 from wavesmith._util.arrays import BoolArray, RealArray
 from wavesmith.detector.geometry import NetworkFrame
 from wavesmith.detector.network import TIME_REACH_S
+from wavesmith.inference.analysis.extrinsic_coordinates import ExtrinsicCoordinates
 from wavesmith.inference.analysis.scan import Scan
 from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.extrinsic import ExtrinsicSum, Marginal
@@ -52,48 +53,25 @@ class TabulatedTarget:
 
     def evaluate(
         self, cube: RealArray, wanted: BoolArray, random: np.random.Generator
-    ) -> tuple[RealArray, RealArray]:
+    ) -> tuple[RealArray, float, RealArray]:
         """The details are the fields of a `Marginal`."""
         masses, parameters = self._intrinsic(cube[:, 0])
         overlaps = self.tables.overlaps(masses, parameters)
         marginal = self._sum.marginal(overlaps, self._extrinsic(cube), wanted, random)
-        allowed = (np.abs(marginal.geocentre_s) <= TIME_REACH_S) & self.prior.space.contains(parameters)[
-            :, None
-        ]
-        log_likelihoods = np.where(allowed & wanted, marginal.log_likelihood + self._log_prior_mass, -np.inf)
-        details = np.stack(marginal, axis=-1)
-        if self.prior.joint:
-            # The distance is a draw from its posterior, so a density may depend on it and stay unbiased.
-            kept = log_likelihoods > -np.inf
-            with np.errstate(divide="ignore"):
-                log_likelihoods[kept] += np.log(
-                    self.prior.joint_density(self.columns(cube[kept], details[kept]))
-                )
-        return log_likelihoods, details
+        details, wanted = np.stack(marginal, axis=-1), wanted & self.prior.space.contains(parameters)[:, None]
+        log_likelihoods = self._coordinates.within_prior(
+            marginal, wanted, lambda kept: self.columns(cube[kept], details[kept])
+        )
+        return log_likelihoods, self._log_prior_mass, details
 
     def columns(self, cube: RealArray, details: RealArray) -> dict[str, RealArray]:
         """Physical parameters, under Bilby's names."""
         masses, parameters = self._intrinsic(cube)
-        _, cos_polar, azimuth, cos_inclination, psi = self._extrinsic(cube).T
-        drawn = Marginal(*details.T)
-        ra, dec, psi = self.frame.to_equatorial(
-            cos_polar, azimuth, psi + drawn.flipped * np.pi / 2, drawn.geocentre_s
-        )
-        columns = dict(zip(self.prior.space.names, parameters.T, strict=True)) | {
-            "total_mass": masses,
-            "luminosity_distance": np.clip(
-                drawn.distance_mpc, self.prior.distance.lower, self.prior.distance.upper
-            ),
-            "theta_jn": np.arccos(cos_inclination),
-            "phase": drawn.phase,
-            "psi": psi,
-            "ra": ra,
-            "dec": dec,
-            "geocent_time": self.frame.trigger_gps + drawn.geocentre_s,
-            "log_likelihood_ratio": drawn.drawn_log_likelihood,
-        }
-        given = self._given_angles(cube)
-        return columns | given | ({"ra": given["ra"] % (2 * np.pi)} if "ra" in given else {})
+        seen = self._coordinates.columns(cube[:, -4:-2], np.pi / 2 * cube[:, -1], Marginal(*details.T))
+        given = self.prior.angles.get("theta_jn")
+        inclination = given.quantile(cube[:, -2]) if given else np.arccos(2 * cube[:, -2] - 1)
+        own = dict(zip(self.prior.space.names, parameters.T, strict=True))
+        return own | {"total_mass": masses, "theta_jn": inclination} | seen
 
     def guide(self, scan: Scan, random: np.random.Generator, rough: bool = False) -> Mixture:
         """A proposal over all the masses, times and delays at which the scan heard anything."""
@@ -103,7 +81,8 @@ class TabulatedTarget:
         arrivals = points[:, :1] + delays - delays[:, [self.frame.reference]]
         # The coarse grid can lose a tenth of ln L, so the scan must not choose between peaks that close.
         softened = scan.log_likelihood(self._intrinsic(cube)[0], arrivals) / (1 + 0.05 * scan.bound.max())
-        return fit_to_weights(cube, softened, random, most=4 if rough else 12)
+        heard = fit_to_weights(cube, softened, random, most=4 if rough else 12)
+        return Mixture.blend((0.7, heard), (0.3, Mixture.over_cube(self.dimensions)))
 
     def weight_at_edges(self, cube: RealArray, weights: RealArray) -> RealArray:
         """Within 2% of each side of the region: (mass or time, lower or upper)."""
@@ -120,16 +99,15 @@ class TabulatedTarget:
         start_s, end_s = self.region.times_s
         spans = np.array([end_s - start_s, 2, 2 * np.pi, 2, np.pi / 2])
         points = cube[..., self.slow_dimensions :] * spans + np.array([start_s, -1, 0, -1, 0])
-        for name, angles in self._given_angles(cube).items():
-            if name == "ra":  # the Earth turns by under 1e-5 rad within the prior on time
-                points[..., 2] = angles - self.frame.sidereal_rad
-            else:
-                points[..., 1 if name == "dec" else 3] = np.sin(angles) if name == "dec" else np.cos(angles)
+        if given := self.prior.angles:
+            points[..., 1], points[..., 2] = self._coordinates.sky(cube[..., -4:-2])
+            if "theta_jn" in given:
+                points[..., 3] = np.cos(given["theta_jn"].quantile(cube[..., -2]))
         return points
 
-    def _given_angles(self, cube: RealArray) -> dict[str, RealArray]:
-        axes = {"dec": -4, "ra": -3, "theta_jn": -2}
-        return {name: each.quantile(cube[..., axes[name]]) for name, each in self.prior.angles.items()}
+    @cached_property
+    def _coordinates(self) -> ExtrinsicCoordinates:
+        return ExtrinsicCoordinates(self.frame, self.prior)
 
     @cached_property
     def _sum(self) -> ExtrinsicSum:

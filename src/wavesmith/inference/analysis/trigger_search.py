@@ -4,7 +4,7 @@ It only proposes times. A whole analysis at each of them decides.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
@@ -24,9 +24,7 @@ _LEAST_SNR = 7.0
 _MOST_UNEQUAL = 4.0  # the SNRs of a coincidence
 
 
-def times_beside(
-    sources: Sequence[WaveformFamily], network: Network, masses: tuple[float, float]
-) -> tuple[float | None, float | None]:
+def times_beside(templates: Iterable[ComplexArray], network: Network) -> tuple[float | None, float | None]:
     """The times of the loudest coincidence and of the loudest thing of all, in seconds from the trigger.
 
     Each is None where it is quiet, or well inside the prior on time.
@@ -40,7 +38,7 @@ def times_beside(
     data = (network.whitened * weights * size).astype(np.complex64)
 
     ranks = np.zeros((2, len(cells)))
-    for template in _bank(sources, network, masses):
+    for template in templates:
         norms = weights**2 @ np.abs(template) ** 2 + 1e-30
         series = np.fft.ifft(data * template.conj().astype(np.complex64), size)[:, order]
         squared = np.maximum.reduceat(np.abs(series), cells, axis=1) ** 2 / norms[:, None]
@@ -59,7 +57,7 @@ def times_beside(
     return coincident_s, loudest_s
 
 
-def _bank(
+def family_bank(
     sources: Sequence[WaveformFamily], network: Network, masses: tuple[float, float]
 ) -> Iterator[ComplexArray]:
     """Dominant modes, where they are trusted, scaled to a peak of 1."""

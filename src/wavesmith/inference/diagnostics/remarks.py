@@ -30,17 +30,21 @@ _PHYSICAL_WITHIN = 2e-3  # runs that were set up on an edge are measured to be t
 _HULL_STRIP = 0.02
 
 
-def edge_remarks(samples: Mapping[str, RealArray], prior: Prior, trigger_gps: float) -> Iterator[str]:
+def edge_remarks(
+    samples: Mapping[str, RealArray], prior: Prior, trigger_gps: float, of_runs: bool
+) -> Iterator[str]:
+    """`of_runs` is false for an approximant, whose range ends where the physics does, bar a few limits."""
     wrapped = [name for name, wraps in zip(prior.space.names, prior.wraps, strict=True) if wraps]
     time = Distribution.chosen("the time", (trigger_gps - TIME_REACH_S, trigger_gps + TIME_REACH_S))
     for name, each in (prior.by_name() | {"geocent_time": time}).items():
         for side, edge in (
             () if name in (*wrapped, *prior.angles) or each.fixed else edges_leant_on(samples[name], each)
         ):
-            yield (
-                f"The posterior of {name} leans on the {side} edge of its prior, {edge:.12g}. "
-                + _advice(name, edge, prior)
-            )
+            if of_runs or not _ends_black_holes(name, edge):
+                yield (
+                    f"The posterior of {name} leans on the {side} edge of its prior, {edge:.12g}. "
+                    + _advice(name, edge, prior, of_runs)
+                )
     if not prior.space.fills_box:
         points = np.column_stack([samples[name] for name in prior.space.names])
         near, usual = (
@@ -95,7 +99,14 @@ def band_remarks(
         )
 
 
-def _advice(name: str, edge: float, prior: Prior) -> str:
+def _ends_black_holes(name: str, edge: float) -> bool:
+    ends = {"mass": [1.0], "a": [0.0, 1.0], "chi": [-1.0, 1.0], "tilt": [0.0, math.pi]}.get(
+        name.partition("_")[0], []
+    )
+    return any(abs(edge - end) < 0.011 for end in ends)
+
+
+def _advice(name: str, edge: float, prior: Prior, of_runs: bool) -> str:
     options = {
         "total_mass": "Widen --mass.",
         "luminosity_distance": "Widen --distance.",
@@ -106,4 +117,4 @@ def _advice(name: str, edge: float, prior: Prior) -> str:
     ends = np.array(prior.space.ranges[name])
     if name in prior.space.periods or np.abs(ends - edge).min() > 1e-6 * np.ptp(ends):
         return "The model reaches further: widen --prior."
-    return advice_at_end_of_runs(name, edge)
+    return advice_at_end_of_runs(name, edge) if of_runs else "The approximant ends there."

@@ -13,7 +13,7 @@ from wavesmith.waveform.splines import spline_weights
 
 
 @inner
-def _cell(position: float, coefficients: int) -> tuple[int, tuple[float, float, float, float]]:
+def spline_cell(position: float, coefficients: int) -> tuple[int, tuple[float, float, float, float]]:
     first = min(max(int(position), 0), coefficients - 4)
     w0, w1, w2, w3 = spline_weights(position - first)
     return first, (np.float32(w0), np.float32(w1), np.float32(w2), np.float32(w3))  # type: ignore[return-value]
@@ -27,7 +27,7 @@ def coefficients_at(table: RealArray, counts: IndexArray, positions: RealArray) 
         for corner in range(4 ** len(counts)):
             node, weight = 0, np.float32(1)
             for axis in range(len(counts)):
-                first, weights = _cell(positions[w, axis], counts[axis])
+                first, weights = spline_cell(positions[w, axis], counts[axis])
                 offset = (corner >> (2 * axis)) & 3
                 node = node * counts[axis] + first + offset
                 weight *= weights[offset]
@@ -55,11 +55,13 @@ def overlaps_at(
     matched = np.empty((waveforms, count, detectors, modes), np.complex128)
     products = np.empty((waveforms, detectors, modes, modes, 2), np.complex128)
     for w in range(waveforms):
-        i, by_mass = _cell(mass_positions[w], len(with_data))
+        i, by_mass = spline_cell(mass_positions[w], len(with_data))
         _mode_products(with_itself, i, by_mass, blocks, alpha[w], rows, products[w])
         for p in range(count):
             for d in range(detectors if wanted[w, p] else 0):
-                j, (t0, t1, t2, t3) = _cell((arrivals_s[w, p, d] - starts_s[d]) / step_s, with_data.shape[2])
+                j, (t0, t1, t2, t3) = spline_cell(
+                    (arrivals_s[w, p, d] - starts_s[d]) / step_s, with_data.shape[2]
+                )
                 for n in range(modes):
                     overlap = 0j
                     for step in range(4):
