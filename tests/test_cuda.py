@@ -33,7 +33,7 @@ def modes(catalog, method, epochs):
 def test_a_seed_repeats_the_training_and_leaves_the_callers_state(catalog, method):
     states, allocations = (torch.get_rng_state(), torch.cuda.get_rng_state()), torch.cuda.memory_stats()
     assert np.array_equal(modes(catalog, method, 30), modes(catalog, method, 30))
-    assert all(map(torch.equal, states, (torch.get_rng_state(), torch.cuda.get_rng_state())))
+    assert all(map(torch.equal, states, (torch.get_rng_state(), torch.cuda.get_rng_state()), strict=False))
     assert torch.cuda.memory_stats()["allocation.all.allocated"] > allocations["allocation.all.allocated"]
 
 

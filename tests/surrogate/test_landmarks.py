@@ -54,7 +54,7 @@ def test_runs_of_different_lengths_keep_the_earliest_passage():
         modes = {(2, 2): pulse(0, 0.3, 18, 0.5, times) + pulse(-150 - 300 * x, 0.2, 18, 0.2, times)}
         return ws.Run.from_arrays(f"r{index}", times, modes, "strain", {"x": x})
 
-    training = condition(ws.Catalog.from_runs(map(run, range(9), np.linspace(0, 1, 9))), ["x"])
+    training = condition(ws.Catalog.from_runs(map(run, range(9), np.linspace(0, 1, 9), strict=False)), ["x"])
     expected = pulse_energy(0.3, 18) + pulse_energy(0.2, 18)
     assert [energy(row) for row in training.modes[2, 2]] == pytest.approx([expected] * 9, rel=1e-5)
 

@@ -9,12 +9,8 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from contextvars import ContextVar
 from functools import lru_cache
-from typing import TypeVar
 
 from threadpoolctl import ThreadpoolController
-
-Item = TypeVar("Item")
-Returned = TypeVar("Returned")
 
 _MOST_THREADS = 8  # the tasks are short: more threads only queue for the interpreter lock
 _ALONE = ContextVar("one thread", default=False)
@@ -31,7 +27,7 @@ def thread_count() -> int:
     return max(1, min(int(asked) if asked.isdigit() else cores, _MOST_THREADS))
 
 
-def thread_map(function: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
+def thread_map[Item, Returned](function: Callable[[Item], Returned], items: Iterable[Item]) -> list[Returned]:
     items = list(items)
     if thread_count() == 1 or len(items) < 2:
         return [function(item) for item in items]

@@ -66,19 +66,19 @@ class CheckResult:
     findings: list[Finding] = field(default_factory=list)
     scores: dict[str, float] = field(default_factory=dict)
 
-    def __add__(self, other: "CheckResult") -> "CheckResult":
+    def __add__(self, other: CheckResult) -> CheckResult:
         """The results of one check on two sets of runs, or of two ways to make it."""
         higher = {name: max(score, self.scores.get(name, 0.0)) for name, score in other.scores.items()}
         return CheckResult(self.findings + other.findings, self.scores | higher)
 
-    def relative_to(self, allowed: Mapping[str, float]) -> "CheckResult":
+    def relative_to(self, allowed: Mapping[str, float]) -> CheckResult:
         """With each run's scores over what it is `allowed`."""
         findings = (replace(each, score=each.score / allowed[each.run]) for each in self.findings)
         scores = {name: score / allowed[name] for name, score in self.scores.items()}
         return CheckResult([each for each in findings if each.score >= 1], scores)
 
     @classmethod
-    def of(cls, candidates: Iterable[Finding]) -> "CheckResult":
+    def of(cls, candidates: Iterable[Finding]) -> CheckResult:
         """From everything that a check scored, whether it passed or not."""
         findings: list[Finding] = []
         scores: dict[str, float] = {}

@@ -16,7 +16,7 @@ class Catalog:
     path: Path | None = None
 
     @classmethod
-    def from_runs(cls, runs: Iterable[Run]) -> "Catalog":
+    def from_runs(cls, runs: Iterable[Run]) -> Catalog:
         """A catalog of checked copies of `runs`, all with one sense of rotation and one overall sign."""
         return cls(checked_runs(runs))
 
@@ -67,7 +67,7 @@ class Catalog:
             for remark, names in concerned.items()
         )
 
-    def without(self, *names: str) -> "Catalog":
+    def without(self, *names: str) -> Catalog:
         """The same catalog, less those runs."""
         unwanted = {self[name].name for name in names}
         return replace(self, runs=tuple(run for run in self if run.name not in unwanted))

@@ -27,7 +27,7 @@ class Run(RunRecord):
     `remnant_mass`, `remnant_spin`, `resolution`, `relaxation_time`, and the table's other columns.
     """
 
-    at_radius: Callable[[float], "Run"] | None
+    at_radius: Callable[[float], Run] | None
 
     @classmethod
     def from_arrays(
@@ -41,7 +41,7 @@ class Run(RunRecord):
         synthetic: bool = False,
         orbit_sense: OrbitSense | None = None,
         overall_sign: int | None = None,
-    ) -> "Run":
+    ) -> Run:
         """A checked copy of `r h / M` or `r M psi4` at `times` in M, in the package's conventions.
 
         `orbit_sense` and `overall_sign` settle what is otherwise assumed or measured; see docs/formats.md.

@@ -34,7 +34,7 @@ _MOST_SAMPLES = 200_000
 
 
 def infer(
-    model: "Model | Catalog | Run | str | Path",
+    model: Model | Catalog | Run | str | Path,
     *,
     event: str | None = None,
     time: float | None = None,

@@ -40,13 +40,13 @@ class NetworkFrame:
     trigger_gps: float
 
     @classmethod
-    def earth_fixed(cls, names: Sequence[str], trigger_gps: float) -> "NetworkFrame":
+    def earth_fixed(cls, names: Sequence[str], trigger_gps: float) -> NetworkFrame:
         positions = np.array([detector(name).location for name in names]) / lal.C_SI
         tensors = np.array([detector(name).response for name in names], dtype=float)
         return cls(0, np.eye(3), positions, tensors, trigger_gps)
 
     @classmethod
-    def of(cls, names: Sequence[str], loudness: RealArray, trigger_gps: float) -> "NetworkFrame":
+    def of(cls, names: Sequence[str], loudness: RealArray, trigger_gps: float) -> NetworkFrame:
         fixed = cls.earth_fixed(names, trigger_gps)
         positions, tensors = fixed.positions_s, fixed.tensors
         reference, *others = np.argsort(-loudness, kind="stable")
@@ -71,7 +71,7 @@ class NetworkFrame:
         dyad = _triad(cos_polar, azimuth)[1]
         return (dyad[:, :, None] * dyad[:, None]).reshape(-1, 9) @ self.tensors.reshape(-1, 9).T
 
-    def only(self, row: int) -> "NetworkFrame":
+    def only(self, row: int) -> NetworkFrame:
         one = slice(row, row + 1)
         return replace(self, reference=0, positions_s=self.positions_s[one], tensors=self.tensors[one])
 

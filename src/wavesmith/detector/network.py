@@ -75,7 +75,7 @@ class Network:
         density = self.frequencies_hz ** (-7 / 3) * (self.whitener**2).sum(axis=0)
         return weighted_quantile(self.frequencies_hz, density, share)
 
-    def above(self, f_min_hz: float) -> "Network":
+    def above(self, f_min_hz: float) -> Network:
         first = int(np.searchsorted(self.frequencies_hz, f_min_hz))
         if len(self.frequencies_hz) - first < 16:
             raise InputError(
@@ -83,7 +83,7 @@ class Network:
             )
         return self.within(slice(first, None))
 
-    def within(self, columns: slice) -> "Network":
+    def within(self, columns: slice) -> Network:
         return replace(
             self,
             frequencies_hz=self.frequencies_hz[columns],
@@ -91,7 +91,7 @@ class Network:
             psd=self.psd[:, columns],
         )
 
-    def only(self, row: int) -> "Network":
+    def only(self, row: int) -> Network:
         one = slice(row, row + 1)
         return replace(self, detectors=self.detectors[one], strain=self.strain[one], psd=self.psd[one])
 

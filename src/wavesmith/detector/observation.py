@@ -39,7 +39,7 @@ class Observation:
         strain: Mapping[str, Any] | None,
         psd: Mapping[str, Any] | None,
         detectors: Sequence[str] | None = None,
-    ) -> "Observation":
+    ) -> Observation:
         """Strain is one path or several, or a `Strain`; a PSD is a path or a `Spectrum`. GWpy's serve too."""
         if bool(event) == bool(strain) or (strain and time is None):
             raise InputError(
@@ -80,7 +80,7 @@ class Observation:
         origin = {"event": event, "strain": describe_inputs(strain), "psd": describe_inputs(psd)}
         return cls(float(time), strains, as_spectra(psd), origin, tuple(remarks), bool(event) and not chosen)
 
-    def moved_by(self, offset_s: float) -> "Observation":
+    def moved_by(self, offset_s: float) -> Observation:
         gps = round(self.trigger_gps + offset_s, 2)
         remark = (
             f"The time was moved by {gps - self.trigger_gps:+.2f} s, from the given {self.trigger_gps:.2f} "
@@ -88,7 +88,7 @@ class Observation:
         )
         return replace(self, trigger_gps=gps, remarks=(remark, *self.remarks))
 
-    def without(self, name: str, cause: str) -> "Observation":
+    def without(self, name: str, cause: str) -> Observation:
         strains = {key: each for key, each in self.strains.items() if key != name}
         spectra = {key: each for key, each in self.spectra.items() if key != name}
         remarks = (*self.remarks, f"{name} is left out. {cause}")

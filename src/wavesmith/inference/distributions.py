@@ -39,7 +39,7 @@ class Distribution:
     cumulative: RealArray
 
     @classmethod
-    def chosen(cls, name: str, choice: PriorChoice, default_shape: str = "uniform") -> "Distribution":
+    def chosen(cls, name: str, choice: PriorChoice, default_shape: str = "uniform") -> Distribution:
         if isinstance(choice, Distribution):
             return choice
         if hasattr(choice, "prob"):
@@ -113,7 +113,7 @@ class Distribution:
         )
 
     @classmethod
-    def from_description(cls, name: str, stored: Mapping[str, Any]) -> "Distribution":
+    def from_description(cls, name: str, stored: Mapping[str, Any]) -> Distribution:
         if stored["shape"] == "custom":
             return cls("custom", np.array(stored["values"]), np.array(stored["shares"]))
         return cls.chosen(name, (stored["lower"], stored["upper"], stored["shape"]))

@@ -42,7 +42,7 @@ class Prior:
     joint: Mapping[tuple[str, ...], Callable[..., RealArray]] = field(default_factory=dict)
 
     @classmethod
-    def chosen(cls, space: ParameterSpace, choices: PriorChoices) -> "Prior":
+    def chosen(cls, space: ParameterSpace, choices: PriorChoices) -> Prior:
         """`choices` must hold `total_mass`; the others have defaults."""
         joint = {names: density for names, density in choices.items() if isinstance(names, tuple)}
         single = {name: choice for name, choice in choices.items() if name not in joint}

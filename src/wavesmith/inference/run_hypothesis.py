@@ -40,7 +40,7 @@ class Simulations(OfFamilies):
     parameters_given: list[str]
 
     @classmethod
-    def of(cls, given: Any, named: Sequence[str] | None) -> "Simulations":
+    def of(cls, given: Any, named: Sequence[str] | None) -> Simulations:
         catalog, parameters = as_catalog(given), as_names(named)
         if not isinstance(catalog, Catalog) or not len(catalog):
             raise InputError("`infer` takes a model, a catalog with runs in it, or a run.")

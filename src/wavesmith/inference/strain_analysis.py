@@ -131,7 +131,7 @@ class StrainAnalysis:
 
     def _lengthened(
         self, observation: Observation, network: Network, choices: Mapping[str, PriorChoice]
-    ) -> tuple["StrainAnalysis", Network] | None:
+    ) -> tuple[StrainAnalysis, Network] | None:
         """With the longest segment, up to what the signal needs, that leaves enough strain for the PSDs."""
         needed = self.hypothesis.needed_segment(network, choices)
         while needed and needed.duration_s > self.segment.duration_s:

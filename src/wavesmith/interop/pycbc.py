@@ -65,7 +65,7 @@ def end_frequency(**given: Any) -> float:
     return _request(given, None).end_hz
 
 
-def _request(given: dict[str, Any], lowest_hz: float | None) -> "WaveformRequest":
+def _request(given: dict[str, Any], lowest_hz: float | None) -> WaveformRequest:
     from wavesmith.interop.pycbc_requests import WaveformRequest
 
     return WaveformRequest.of(given, lowest_hz)

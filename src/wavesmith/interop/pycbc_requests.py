@@ -43,7 +43,7 @@ class WaveformRequest:
     source: dict[str, float]  # the keywords of `model.polarizations`
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], lowest_hz: float | None) -> "WaveformRequest":
+    def of(cls, given: Mapping[str, Any], lowest_hz: float | None) -> WaveformRequest:
         """`lowest_hz` is where the waveform must hold from; zero or None takes whatever the model has."""
         model = _model(given)
         given = {name: value for name, value in given.items() if value is not None}

@@ -49,7 +49,7 @@ class CoherentScore:
     least_log_sigma: float
 
     @classmethod
-    def of(cls, distance: DistancePrior, snr: float) -> "CoherentScore":
+    def of(cls, distance: DistancePrior, snr: float) -> CoherentScore:
         rho_step, (nearest, farthest) = max(0.5, snr / 100), distance.span
         rho = np.arange(0, 1.5 * snr + 5, rho_step)[:, None]
         log_sigma = np.arange(math.log(nearest / 10), math.log(farthest * rho.max()), _LOG_SIGMA_STEP)

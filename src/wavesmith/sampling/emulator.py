@@ -29,7 +29,7 @@ class Emulator:
     @classmethod
     def fitted(
         cls, features: RealArray, log_likelihoods: RealArray, counted: BoolArray, random: np.random.Generator
-    ) -> "Emulator":
+    ) -> Emulator:
         """`features` is (point, feature), and `counted` marks the points that had some weight."""
         top = float(np.quantile(log_likelihoods, 0.97))
         near = features[log_likelihoods >= min(top - _DEPTH, np.quantile(log_likelihoods, 0.8))]
@@ -44,7 +44,9 @@ class Emulator:
             np.cumsum([len(each) for each in first])[:-1],
         )
         gradient, mean, square = np.zeros((3, len(weights)), np.float32)
-        layers, slopes = ([*map(np.reshape, np.split(flat, cuts), shapes)] for flat in (weights, gradient))
+        layers, slopes = (
+            [*map(np.reshape, np.split(flat, cuts), shapes, strict=True)] for flat in (weights, gradient)
+        )
         fitted = cls(layers, near.mean(axis=0), whitening, top)
         inputs, wanted = (
             fitted._inputs(features),

@@ -25,11 +25,11 @@ class Mixture:
     factors: RealArray  # lower Cholesky factors of the scale matrices
 
     @classmethod
-    def over_cube(cls, dimensions: int) -> "Mixture":
+    def over_cube(cls, dimensions: int) -> Mixture:
         return cls(np.ones(1), np.full((1, dimensions), 0.5), 0.3 * np.eye(dimensions)[None])
 
     @classmethod
-    def blend(cls, *parts: tuple[float, "Mixture"]) -> "Mixture":
+    def blend(cls, *parts: tuple[float, Mixture]) -> Mixture:
         weights = np.concatenate([weight * part.weights for weight, part in parts])
         means, factors = (
             np.concatenate([getattr(part, name) for _, part in parts]) for name in ("means", "factors")
@@ -44,12 +44,12 @@ class Mixture:
     def _squarings(self) -> int:
         return max(math.ceil(math.log2((self.means.shape[1] + _FEWEST_DEGREES) / 2)), 3)
 
-    def moved_to(self, points: RealArray) -> "Mixture":
+    def moved_to(self, points: RealArray) -> Mixture:
         """One component at each of `points`, shaped like the nearest of ours."""
         nearest = self._closeness(_monomials(points)).argmax(axis=0)
         return Mixture(np.full(len(points), 1 / len(points)), points, self.factors[nearest])
 
-    def wrapped(self, axis: int) -> "Mixture":
+    def wrapped(self, axis: int) -> Mixture:
         """With faint copies of the components near an end of a periodic `axis`, beyond its other end."""
         widths, offsets = np.linalg.norm(self.factors[:, axis], axis=1), self.means[:, axis] - 0.5
         near = (0.5 - np.abs(offsets) < 3 * widths) & (widths < 0.15)

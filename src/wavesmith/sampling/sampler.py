@@ -65,7 +65,7 @@ class Draws:
     details: RealArray
 
     @classmethod
-    def joined(cls, parts: list["Draws"]) -> "Draws":
+    def joined(cls, parts: list[Draws]) -> Draws:
         return cls(
             sum(part.tries for part in parts),
             *(np.concatenate([getattr(part, field.name) for part in parts]) for field in fields(cls)[1:]),

@@ -10,7 +10,7 @@ proposal is sent there. If the evidence then rises, the batches that lacked the 
 
 import math
 from dataclasses import replace
-from typing import Generic, Protocol, Self, TypeVar
+from typing import Protocol, Self
 
 import numpy as np
 
@@ -39,10 +39,7 @@ class DearTarget(Target, Protocol):
         """The same target, whose estimates are less noisy for what these draws have shown."""
 
 
-Dear = TypeVar("Dear", bound=DearTarget)
-
-
-class ScreeningSampler(Sampler, Generic[Dear]):
+class ScreeningSampler[Dear: DearTarget](Sampler):
     chunk, round_chunks, components = 256, 6, 8
     rough_components, rough_effective = 3, 25
     target: Dear

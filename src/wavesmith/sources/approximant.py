@@ -137,7 +137,7 @@ class Approximant:
         return 1 if self.quick_orders or self._harmonics[2] > self._harmonics[-2] else -1
 
     @property
-    def guide(self) -> "Approximant":
+    def guide(self) -> Approximant:
         """A quick model with the same parameters, for the search. It is this one where that is quick."""
         if self.quick_orders:
             return self

@@ -38,7 +38,7 @@ class Hull:
     box_share: float
 
     @classmethod
-    def of(cls, unit: RealArray, bounded: BoolArray) -> "Hull | None":
+    def of(cls, unit: RealArray, bounded: BoolArray) -> Hull | None:
         from scipy.spatial import ConvexHull, QhullError
 
         try:
@@ -68,7 +68,7 @@ class Vicinity:
     radius: float
 
     @classmethod
-    def of(cls, unit: RealArray, bounded: BoolArray) -> "Vicinity | None":
+    def of(cls, unit: RealArray, bounded: BoolArray) -> Vicinity | None:
         unit = np.unique(unit * bounded, axis=0)
         _, widths, axes = (each[: bounded.sum()] for each in np.linalg.svd(unit - unit.mean(axis=0), False))
         if widths[-1] < _SLACK * widths[0]:
@@ -106,9 +106,7 @@ class ParameterSpace:
     domain: Domain | None  # None where the ranges alone bound it
 
     @classmethod
-    def around(
-        cls, names: Sequence[str], points: RealArray, periods: Mapping[str, float]
-    ) -> "ParameterSpace":
+    def around(cls, names: Sequence[str], points: RealArray, periods: Mapping[str, float]) -> ParameterSpace:
         lower, upper = points.min(axis=0), points.max(axis=0)
         periodic = np.array([name in periods for name in names], bool)
         for axis in np.flatnonzero(periodic):

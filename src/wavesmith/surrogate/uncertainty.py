@@ -55,7 +55,7 @@ class Uncertainty:
 
     def calibrated(
         self, held_out: HeldOut, mode: Mode, tests: Sequence[IndexArray], powers: RealArray
-    ) -> "Uncertainty":
+    ) -> Uncertainty:
         """`tests` are the groups of nodes that were held out together, and `powers` the nodes' own."""
         tested, used = np.concatenate(tests), self._calibrating(held_out, mode)
         expected = np.ones(len(tested))

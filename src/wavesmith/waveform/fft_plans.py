@@ -31,7 +31,7 @@ class SplinePlan:
     step_mf: float
 
     @classmethod
-    def of(cls, samples: int, at_zero: int, step_m: float, most_thinning: int) -> "SplinePlan":
+    def of(cls, samples: int, at_zero: int, step_m: float, most_thinning: int) -> SplinePlan:
         # The frequencies are the same for any thinning, so that a spectrum does not jump with it.
         whole = fast_size(_PADDING * max(at_zero, samples - at_zero))
         allowed = range(1, min(most_thinning, max(whole // (4 * _TAPS), 1)) + 1)

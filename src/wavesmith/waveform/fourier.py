@@ -51,7 +51,7 @@ class Transform:
             return np.diff(series, prepend=series[..., :1]) * self.taper
         return np.diff(series * self.taper, prepend=0)
 
-    def spectra(self, prepared: RealArray, highest_mf: float = math.inf) -> "Spectra":
+    def spectra(self, prepared: RealArray, highest_mf: float = math.inf) -> Spectra:
         """Of real rows, such as Re and Im of what `prepared` returns. They hold up to `highest_mf`."""
         thinning = thinning_for(highest_mf * self.step_m)
         if thinning not in self._plans:

@@ -23,7 +23,7 @@ def check_integrity(survey: Survey) -> CheckResult:
 def without_merger(survey: Survey) -> list[Finding | None]:
     """For each run, the finding that keeps it from the other checks."""
     levels = np.array([trace.final_level for trace in survey.traces])
-    return list(map(_no_merger, survey.traces, survey.normal(levels)))
+    return list(map(_no_merger, survey.traces, survey.normal(levels), strict=True))
 
 
 def no_signal(run: Run, is_silent: bool) -> Finding:

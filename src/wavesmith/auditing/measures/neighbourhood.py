@@ -18,7 +18,7 @@ class Neighbourhood:
     points: RealArray  # (run, parameter), each from 0 to 1
 
     @classmethod
-    def among(cls, points: RealArray, peers: BoolArray) -> "Neighbourhood":
+    def among(cls, points: RealArray, peers: BoolArray) -> Neighbourhood:
         count = min(2 * points.shape[1] + 2, limits.MOST_NEIGHBOURS, int(peers.sum()) - 1)
         if count < limits.FEWEST_SHARING or not points.shape[1]:
             return cls(np.empty((len(points), 0), int), peers, points)

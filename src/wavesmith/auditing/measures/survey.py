@@ -32,11 +32,11 @@ class Survey:
     def on_trial(self) -> Iterator[tuple[int, Trace]]:
         return ((int(index), self.traces[index]) for index in np.flatnonzero(self.judged))
 
-    def without(self, unusable: ArrayLike) -> "Survey":
+    def without(self, unusable: ArrayLike) -> Survey:
         kept = np.flatnonzero(np.logical_not(unusable))
         return Survey(tuple(self.traces[index] for index in kept), self.peers[kept], self.judged[kept])
 
-    def by_remnant(self, check: Callable[["Survey"], CheckResult]) -> CheckResult:
+    def by_remnant(self, check: Callable[[Survey], CheckResult]) -> CheckResult:
         """Runs that leave a star are no peers of those that collapse."""
         stars = np.array([trace.rings_on for trace in self.traces])
         parts = (self.without(stars), self.without(~stars))
@@ -120,4 +120,4 @@ def survey_of(
     on_trial = np.arange(len(runs)) < len(judged)
     peers = on_trial if reference is None else ~on_trial
     marks = find_landmarks(runs)
-    return Survey(tuple(map(trace_at, runs, marks, stored)), peers, on_trial)
+    return Survey(tuple(map(trace_at, runs, marks, stored, strict=True)), peers, on_trial)

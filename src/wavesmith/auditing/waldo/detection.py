@@ -101,7 +101,7 @@ def _survey(catalog: Catalog, reference: Catalog | None) -> Survey:
 
 def _trained(
     data: Dataset, rows: IndexArray, settings: Configuration, stage: str
-) -> tuple["Trained", dict[str, Any]]:
+) -> tuple[Trained, dict[str, Any]]:
     """The network, and a record of its training."""
     from wavesmith.auditing.waldo.training import train
 
@@ -128,7 +128,7 @@ def _trained(
 
 
 def _tested(
-    data: Dataset, trained: "Trained", on_trial: BoolArray, normal: BoolArray, quantile: float
+    data: Dataset, trained: Trained, on_trial: BoolArray, normal: BoolArray, quantile: float
 ) -> _Tested:
     announce("Reproducing every waveform")
     reproductions = trained.reproduce(data.waveforms)
@@ -141,7 +141,7 @@ def _tested(
     return _Tested(reproductions, mismatches, thresholds)
 
 
-def _noise_test(data: Dataset, trained: "Trained", tested: _Tested, seed: int) -> list[dict[str, float]]:
+def _noise_test(data: Dataset, trained: Trained, tested: _Tested, seed: int) -> list[dict[str, float]]:
     """The fraction of unflagged waveforms that white noise gets flagged, at each ratio of signal to noise."""
     announce("Testing with added noise")
     random = np.random.default_rng(seed)

@@ -18,7 +18,7 @@ class UNet(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
-        self.down = nn.ModuleList(map(_convolution, (_CHANNELS, *_LEVELS), _LEVELS))
+        self.down = nn.ModuleList(map(_convolution, (_CHANNELS, *_LEVELS), _LEVELS, strict=False))
         self.middle = _convolution(_LEVELS[-1], _MIDDLE)
         self.up = nn.ModuleList(_convolution(2 * filters, filters) for filters in reversed(_LEVELS))
         self.joined = nn.ModuleList(_convolution(2 * filters, filters) for filters in reversed(_LEVELS))

@@ -113,7 +113,7 @@ def _array(run: RunRecord, what: str, values: Any, kind: type) -> Any:
         array = np.asarray(values)
         if array.ndim == 1:
             return array.astype(kind, casting="same_kind")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         pass
     numbers = "real numbers" if kind is float else "complex numbers"
     raise InputError(f"{run.name}: {what} must be a one-dimensional array of {numbers}.")

@@ -82,7 +82,7 @@ class _Errors:
     forms: RealArray  # (point, member, member)
 
     @classmethod
-    def of(cls, points: RealArray, vectors: ComplexArray) -> "_Errors":
+    def of(cls, points: RealArray, vectors: ComplexArray) -> _Errors:
         everyone, members, forms = np.arange(len(points)), [], []
         for point in everyone:
             near, weights = _kriging(points, point, np.delete(everyone, point))

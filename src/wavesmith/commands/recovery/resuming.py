@@ -32,7 +32,7 @@ def injection_key(
 def stored_injection(folder: Path, key: str) -> dict[str, Any] | None:
     try:
         return json.loads(_file(folder, key).read_text(encoding="utf-8"))["injection"]
-    except (OSError, ValueError, KeyError):
+    except OSError, ValueError, KeyError:
         return None
 
 

@@ -26,7 +26,7 @@ class Levels:
     errors: RealArray  # relative
 
     @classmethod
-    def in_bands(cls, frequencies_hz: RealArray, ratio: RealArray, seconds: float) -> "Levels":
+    def in_bands(cls, frequencies_hz: RealArray, ratio: RealArray, seconds: float) -> Levels:
         """`ratio` was measured on `seconds` of strain, and is NaN in bins that are not used."""
         used_hz, ratio = frequencies_hz[np.isfinite(ratio)], ratio[np.isfinite(ratio)]
         count = max(round(_BANDS_PER_OCTAVE * np.log2(used_hz[-1] / used_hz[0])), 1)

@@ -46,7 +46,7 @@ class Excerpt:
     noise_free: bool = False
 
     @classmethod
-    def of(cls, name: str, strain: Strain, trigger_gps: float, segment: Segment, beside: bool) -> "Excerpt":
+    def of(cls, name: str, strain: Strain, trigger_gps: float, segment: Segment, beside: bool) -> Excerpt:
         """`beside` takes the stretches for a PSD too."""
         size = round(segment.duration_s * strain.rate_hz)
         if abs(size - segment.duration_s * strain.rate_hz) > 1e-3:
@@ -61,7 +61,7 @@ class Excerpt:
         start_s = (strain.start_gps - trigger_gps) + first / strain.rate_hz + reach / strain.rate_hz
         return cls(name, samples, strain.rate_hz, start_s, segment, slice(reach, reach + size))
 
-    def without_silences(self) -> "Excerpt":
+    def without_silences(self) -> Excerpt:
         """With NaN where the strain stands still, as it does where a gap was filled with zeros."""
         length = max(round(_SHORTEST_SILENCE_S * self.rate_hz), 2)
         changes = np.diff(self.samples, prepend=np.nan) ** 2

@@ -91,7 +91,7 @@ def _fault_at_trigger(strain: Strain | None, gps: float) -> str | None:
 def _cached(folder: Path) -> _Event | None:
     try:
         return _Event(**json.loads((folder / "event.json").read_bytes())["event"])
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         return None
 
 

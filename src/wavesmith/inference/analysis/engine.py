@@ -59,7 +59,7 @@ class Posterior:
         errors: RealArray,
         effective_samples: int,
         random: np.random.Generator,
-    ) -> "Posterior":
+    ) -> Posterior:
         """`columns` takes the draws' points and details, which end with a `Marginal`'s fields."""
         count = round(ROWS_PER_EFFECTIVE * effective_samples)
         picks = draws.resampled(count, random)

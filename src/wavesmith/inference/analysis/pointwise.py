@@ -27,7 +27,7 @@ class PointLikelihood:
     prior: Prior
 
     @classmethod
-    def of(cls, family: WaveformFamily, network: Network, prior: Prior, snr: float) -> "PointLikelihood":
+    def of(cls, family: WaveformFamily, network: Network, prior: Prior, snr: float) -> PointLikelihood:
         """Tabulates the whole prior, finely enough for signals up to `snr`."""
         reach_s = TIME_REACH_S + EARTH_RADIUS_S
         region = Region(prior.mass.span, (-reach_s, reach_s))

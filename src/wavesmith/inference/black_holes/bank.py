@@ -46,7 +46,7 @@ class Bank:
     network: Network
 
     @classmethod
-    def over(cls, masses: tuple[float, float], ratios: tuple[float, float], network: Network) -> "Bank":
+    def over(cls, masses: tuple[float, float], ratios: tuple[float, float], network: Network) -> Bank:
         network = network.within(
             slice(np.sum(network.frequencies_hz <= max(_HIGHEST_HZ, 4 * network.band_hz[0])))
         )

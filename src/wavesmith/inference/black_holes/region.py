@@ -27,7 +27,7 @@ class BankRegion:
     times_s: tuple[float, float]  # at the reference detector
 
     @classmethod
-    def first(cls, scan: BankScan, prior: Prior) -> "BankRegion":
+    def first(cls, scan: BankScan, prior: Prior) -> BankRegion:
         log_evidence = scan.log_evidence(prior)
         cells = _dilated(scan.cells(prior, log_evidence), 1)
         return cls(scan, prior, cells, scan.times_of(prior, cells, log_evidence))
@@ -81,7 +81,7 @@ class BankRegion:
 
     def wider(
         self, chirp_masses: RealArray, arrivals_s: RealArray, weights: RealArray, log_evidence: float
-    ) -> "BankRegion | None":
+    ) -> BankRegion | None:
         """The scan may have overrated a glitch, or underrated a signal whose samples then reach an edge."""
         scan, prior, hoped = self.scan, self.prior, log_evidence + 2
         held = np.histogram(chirp_masses, scan.bank.edges, weights=weights)[0]

@@ -81,7 +81,7 @@ class BinaryTarget:
 
     def taught_by(
         self, details: RealArray, log_weights: RealArray, random: np.random.Generator
-    ) -> "BinaryTarget":
+    ) -> BinaryTarget:
         if len(self.frame.tensors) == 1:  # which hardly narrows the sky
             return self
         fitted = fit_to_weights(details[:, SKY], log_weights, random, _SKY_COMPONENTS).wrapped(1)
@@ -94,7 +94,7 @@ class BinaryTarget:
     def stretch_of(self, binaries: Binaries) -> RealArray:
         return np.searchsorted(self.boundaries, chirp_masses(binaries))
 
-    def only(self, row: int) -> "BinaryTarget":
+    def only(self, row: int) -> BinaryTarget:
         """For one detector alone."""
         light_s = float(self.frame.light_times_s[row])
         return replace(

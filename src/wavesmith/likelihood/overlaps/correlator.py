@@ -42,7 +42,7 @@ class Correlator:
         step_s: float,
         count: int,
         as_spline: bool,
-    ) -> "Correlator":
+    ) -> Correlator:
         """Detector d is correlated at `starts_s[d] + step_s * arange(count)` from the trigger."""
         bins = np.searchsorted(network.frequencies_hz * (lightest * SOLAR_MASS_S), form.highest_mf) + 1
         frequencies, unit = network.frequencies_hz[:bins], float(1 / network.whitener.max())

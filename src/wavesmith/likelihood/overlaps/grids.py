@@ -34,7 +34,7 @@ class MassGrid:
     count: int
 
     @classmethod
-    def spanning(cls, masses: RealArray, rates: RealArray, turn_rad: float, margin: int = 0) -> "MassGrid":
+    def spanning(cls, masses: RealArray, rates: RealArray, turn_rad: float, margin: int = 0) -> MassGrid:
         """`rates` are radians for each unit of ln M at `masses`; no step turns by more than `turn_rad`."""
         grids = []
         for exponent in (0.0, 0.5, 1.0):
@@ -99,7 +99,7 @@ class CoefficientTable:
     steps: RealArray
 
     @classmethod
-    def of(cls, form: LinearForm, support: Support, tolerance: float) -> "CoefficientTable | None":
+    def of(cls, form: LinearForm, support: Support, tolerance: float) -> CoefficientTable | None:
         """None where a table would have too many axes or nodes."""
         lower, upper = support.box
         if len(lower) > _MOST_AXES:

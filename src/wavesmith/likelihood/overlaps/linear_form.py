@@ -50,7 +50,7 @@ class LinearForm:
         network: Network,
         masses: tuple[float, float],
         tolerance: float,
-    ) -> "LinearForm":
+    ) -> LinearForm:
         """`tolerance` is the fraction of a signal's noise-weighted norm that may be lost."""
         dimensions = len(source.space.names)
         count = min(24 * 3 ** max(dimensions - 1, 0), 216)
@@ -70,7 +70,7 @@ class LinearForm:
         network: Network,
         masses: tuple[float, float],
         tolerance: float,
-    ) -> "LinearForm":
+    ) -> LinearForm:
         transform = source.transform
         size = fast_size(1.25 * len(transform.times))
         mf = np.fft.rfftfreq(size, transform.step_m)

@@ -109,7 +109,7 @@ class SummaryData:
         chirp: Chirp,
         times_s: tuple[float, float],
         step_s: float,
-    ) -> "SummaryData":
+    ) -> SummaryData:
         network = network.within(slice(np.searchsorted(network.frequencies_hz, nodes_hz[-1]) + 1))
         frequencies, detectors = network.frequencies_hz, len(network.detectors)
         count = math.ceil((times_s[1] - times_s[0]) / step_s) + 3
@@ -137,7 +137,7 @@ class SummaryData:
         inverse = (np.array([1, -1j])[:, None] / chirp(nodes_hz)[:, None]).astype(np.complex64)
         return cls(nodes_hz, orders, inverse, with_data, products, norms, times_s[0], step_s)
 
-    def series(self, waves: ComplexArray) -> "OverlapSeries":
+    def series(self, waves: ComplexArray) -> OverlapSeries:
         """`waves` is (waveform, order, h+ or hx, node), in `STRAIN_UNIT`."""
         (count, orders, _, nodes), detectors = waves.shape, self.with_data.shape[2]
         ratios = np.ascontiguousarray((waves * self.inverse_chirp).swapaxes(0, 1))
@@ -158,7 +158,7 @@ class SummaryData:
             self.step_s,
         )
 
-    def only(self, row: int) -> "SummaryData":
+    def only(self, row: int) -> SummaryData:
         """Of one detector."""
         return replace(
             self,

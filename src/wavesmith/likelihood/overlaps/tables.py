@@ -62,7 +62,7 @@ class Tables:
             np.clip(np.log2((self.form.size + 4 ** len(self.coefficients.counts) / 4) / 12), 0, 3)
         )
 
-    def only(self, row: int) -> "Tables":
+    def only(self, row: int) -> Tables:
         """Of one detector."""
         one = slice(row, row + 1)
         with_data, with_itself = (

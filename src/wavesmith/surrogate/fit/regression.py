@@ -37,7 +37,7 @@ class _Diagonalised:
     inverse: RealArray  # of the eigenvalues with noise: (noise ratio, eigenvector)
 
     @classmethod
-    def of(cls, kernel: RadialKernel, points: RealArray) -> "_Diagonalised":
+    def of(cls, kernel: RadialKernel, points: RealArray) -> _Diagonalised:
         matrix, contrasts = kernel(points, points), helmert(len(points))
         centred = contrasts @ matrix @ contrasts.T
         try:
@@ -73,9 +73,7 @@ class KernelBank:
     entries: list[_Diagonalised]
 
     @classmethod
-    def suited_to(
-        cls, space: ParameterSpace, points: RealArray, examples: Iterable[RealArray]
-    ) -> "KernelBank":
+    def suited_to(cls, space: ParameterSpace, points: RealArray, examples: Iterable[RealArray]) -> KernelBank:
         """`examples` are columns like those to be fitted; with several parameters they shape the metric."""
         if len(space.names) == 1:
             bases = [unit_kernel(space, "gaussian", (name,)) for name in _coordinates_for(space, 0)]

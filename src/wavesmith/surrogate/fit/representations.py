@@ -46,7 +46,7 @@ class Components:
     shift_basis: RealArray
 
     @classmethod
-    def of(cls, part: RealSeries, runs: IndexArray) -> "Components":
+    def of(cls, part: RealSeries, runs: IndexArray) -> Components:
         rows = part.rows[np.ix_(runs, part.thin)]
         weight = 1.0 if part.weight is None else part.weight
         centred = (rows - rows.mean(axis=0)) * weight

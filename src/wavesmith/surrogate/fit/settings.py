@@ -22,7 +22,7 @@ class Settings(Hyperparameters):
         super().__post_init__()
 
     @classmethod
-    def given(cls, method: str, settings: Mapping[str, Any]) -> "Settings":
+    def given(cls, method: str, settings: Mapping[str, Any]) -> Settings:
         """A user's own, each of which must have an effect."""
         known = [field.name for field in fields(Hyperparameters)]
         if unknown := sorted(settings.keys() - known):

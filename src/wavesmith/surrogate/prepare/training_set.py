@@ -28,7 +28,7 @@ class TrainingSet:
     remarks: tuple[str, ...] = ()
     caveats: tuple[str, ...] = ()  # these follow the model into its results
 
-    def subset(self, runs: IndexArray) -> "TrainingSet":
+    def subset(self, runs: IndexArray) -> TrainingSet:
         return replace(
             self,
             names=tuple(self.names[run] for run in runs),
@@ -37,12 +37,12 @@ class TrainingSet:
             modes={mode: rows[runs] for mode, rows in self.modes.items()},
         )
 
-    def rotated(self, angles_rad: RealArray) -> "TrainingSet":
+    def rotated(self, angles_rad: RealArray) -> TrainingSet:
         return replace(
             self, modes={mode: rotated(mode, rows, angles_rad) for mode, rows in self.modes.items()}
         )
 
-    def centred_on(self, peaks: RealArray) -> "TrainingSet":
+    def centred_on(self, peaks: RealArray) -> TrainingSet:
         times = self.times + (peaks - self.peaks)[:, None]
         return replace(
             self,
@@ -50,10 +50,10 @@ class TrainingSet:
             modes={mode: resampled(self.times, rows, times) for mode, rows in self.modes.items()},
         )
 
-    def only(self, mode: Mode) -> "TrainingSet":
+    def only(self, mode: Mode) -> TrainingSet:
         return replace(self, modes={mode: self.modes[mode]}, dominant=mode)
 
-    def remarking(self, remark: str) -> "TrainingSet":
+    def remarking(self, remark: str) -> TrainingSet:
         return replace(self, remarks=(*self.remarks, remark))
 
 

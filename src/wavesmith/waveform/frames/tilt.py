@@ -27,13 +27,13 @@ class Equation:
     below: ComplexArray
 
     @classmethod
-    def of(cls, ell: int, top: ComplexArray, below: ComplexArray) -> "Equation":
+    def of(cls, ell: int, top: ComplexArray, below: ComplexArray) -> Equation:
         """From the even half of (l,l) and the odd half of (l,l-1)."""
         below = below * (2 * ell) ** -0.5
         size = np.hypot(np.abs(top), np.abs(below)) + 1e-20
         return cls(ell, top / size, below / size)
 
-    def at(self, samples: IndexArray) -> "Equation":
+    def at(self, samples: IndexArray) -> Equation:
         return Equation(self.ell, self.top[samples], self.below[samples])
 
     def first_order(self) -> ComplexArray:

@@ -167,7 +167,7 @@ class _Outline:
     inspirals: bool
 
     @classmethod
-    def of(cls, run: Radiation, mode: Mode, by_news: bool, may_be_tapered: bool = True) -> "_Outline":
+    def of(cls, run: Radiation, mode: Mode, by_news: bool, may_be_tapered: bool = True) -> _Outline:
         times = even_grid(run.times[0], run.times[-1], 1.0)
         rows = np.array([np.interp(times, run.times, row) for row in _rows_of(run, mode)])
         rows = np.gradient(rows, axis=1) if by_news else rows
