@@ -10,6 +10,7 @@ import wavesmith as ws
 
 if "PYTEST_XDIST_WORKER" in os.environ:  # the other workers have the other cores
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("MKL_NUM_THREADS", "1")  # which PyTorch follows; its idle threads spin
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=30, database=None)
 settings.load_profile("seeded")

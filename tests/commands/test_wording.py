@@ -24,7 +24,7 @@ def remarks_on(name, values, span, chosen=None, period=None):
         "luminosity_distance": 500 + middle,
         "geocent_time": GPS + middle / 1e3,
     }
-    return " ".join(edge_remarks(samples | {name: values}, prior, GPS)), prior
+    return " ".join(edge_remarks(samples | {name: values}, prior, GPS, of_runs=True)), prior
 
 
 def test_an_edge_comes_with_what_to_do_about_it():
