@@ -7,6 +7,8 @@ from catalog.sample_files import TIMES, strain, write_lvcnr, write_multipole, wr
 from catalog.sign_families import FAMILIES, catalog_of, family, from_lal, signs_in
 
 import wavesmith as ws
+from benchmarks.exotic.catalogs import healthy
+from benchmarks.exotic.known import fringes
 from wavesmith.waveform.overall_sign import sign_at_black_hole_merger
 
 MARK = [[b"ef51849550a1d8a5bbdd810c7debf0dd839e86dd", b"Overall sign change in complex strain h."]]
@@ -126,7 +128,23 @@ def test_a_mixture_that_cannot_be_told_is_in_the_models_caveats():
     members = family("fringes", 3000)
     mixed = catalog_of(members, [(-1) ** (point["x"] > 0.5) for *_, point in members])
     assert any("`overall_sign` column" in each for each in ws.build(mixed, keep=mixed.names).caveats)
-    assert not catalog_of(members, [1] * len(members)).remarks
+
+
+@pytest.mark.parametrize(
+    ("kind", "seed", "is_negated"),
+    [("fringes", 3006, None), ("drifting", 3002, lambda point: point["x"] > 0.5)],
+    ids=["one faint run", "beyond a gap"],
+)
+def test_a_negated_run_without_an_opposite_is_doubted(kind, seed, is_negated):
+    members = family(kind, seed)
+    points = [point for *_, point in members]
+    faint = points[np.random.default_rng([seed, 1]).integers(len(points))]
+    signs = [-1 if (is_negated(point) if is_negated else point is faint) else 1 for point in points]
+    assert any("could not be checked" in remark for remark in catalog_of(members, signs).remarks)
+
+
+def test_a_rough_family_without_opposites_is_not_refused():
+    assert {run.sign for run in healthy(fringes, 2003, most_runs=40).catalog} == {1}
 
 
 @pytest.mark.parametrize("kind", ["head-on", "eccentric"])

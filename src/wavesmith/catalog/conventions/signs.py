@@ -35,8 +35,8 @@ _NEGATED_BECAUSE: dict[SignSource, str] = {
     "neighbours": f"The modes were multiplied by -1, to agree with the neighbouring runs. {_UNDO}",
 }
 _IN_DOUBT = (
-    "The overall sign could not be checked: some runs are near the negative of others, and the waveform "
-    "changes too quickly here to tell whether that is physics. If two codes are mixed, the relative phase of "
+    "The overall sign could not be checked: some runs would fit as well if negated, and the waveform "
+    "changes too quickly here to tell which is right. If two codes are mixed, the relative phase of "
     "the modes is wrong, which no mismatch shows. Give each run 1 or -1 in an `overall_sign` column of "
     "catalog.csv: 1 throughout, if all are from one code."
 )

@@ -23,6 +23,7 @@ _CLEAR_GAIN = 1.5  # in the roughness
 # Otherwise, the given signs are still wrong if the errors of this many points can fall by this factor.
 _WITNESSES, _FAR_SMOOTHER = 3, 20.0
 _UNEXPLAINED, _OPPOSED = 0.05, 0.2  # an error, and a correlation that is weighed by size
+_SMOOTHER = 1.15  # a factor in the errors: other signs that gain it prove nothing, but leave a doubt
 
 
 def smoothest_signs(
@@ -46,11 +47,14 @@ def smoothest_signs(
     errors = _Errors.of(points, vectors)
     starts = (aligned, _grown(points, vectors, signs, order))
     smoothest = min((errors.lowered(start, free, 0.0) for start in starts), key=errors.roughness)
+    rivals = [smoothest]
     if may_drift:
         loose = smoothest_signs(points, vectors, 0 * own, False)
         margin = 1e-9 if is_mixed else _ROUGH  # signs that agree with one another yield less readily
         if loose is not None and errors.roughness(loose[0]) < errors.roughness(smoothest) - margin:
             return loose
+        unbound = _grown(points, vectors, np.ones_like(own), _outwards(points, 0 * own)[0])
+        rivals.append(errors.lowered(unbound, np.ones_like(free), 0.0))
     # The given signs yield only to clear evidence: of single points, then of whole regions.
     singly = errors.lowered(signs, free, _CLEAR_GAIN)
     best = singly if errors.clearly_favour(singly, signs) else signs
@@ -60,9 +64,15 @@ def smoothest_signs(
         changes = (smoothest * signs, smoothest * best)
         if any(_is_steady_across(vectors, errors.members, each, order, parents) for each in changes):
             best = smoothest
-    if (errors(best) > np.maximum(_FAR_SMOOTHER * errors(smoothest), _SMOOTH)).sum() >= _WITNESSES:
+    has_opposites = _has_opposites(vectors * best[:, None])
+    witnesses = errors(best) > np.maximum(_FAR_SMOOTHER * errors(smoothest), _SMOOTH)
+    if has_opposites and witnesses.sum() >= _WITNESSES:
         return None
-    doubted = free & (errors(best) > _UNEXPLAINED) & _has_opposites(vectors * best[:, None])
+    doubted = (errors(best) > _UNEXPLAINED) & has_opposites
+    # A faint run, or one beyond a gap, has no opposite. Its sign is doubted if the other would be smoother.
+    for rival in (*rivals, errors.lowered(best, free, 0.0)):
+        doubted |= errors.disputed(best, rival)
+    doubted &= free
     return best if own.any() or best.sum() >= 0 else -best, doubted  # the majority keeps its sign
 
 
@@ -99,10 +109,18 @@ class _Errors:
     def roughness(self, signs: IndexArray) -> float:
         return float(self(signs).sum())
 
-    def clearly_favour(self, signs: IndexArray, others: IndexArray) -> bool:
-        """Judged where the two differ in some members of a neighbourhood, and not in all."""
+    def around_changes(self, signs: IndexArray, others: IndexArray) -> BoolArray:
+        """Where the two differ in some members of a neighbourhood, and not in all."""
         changed = signs * others
-        around = (changed[self.members] != changed[:, None]).any(axis=1)
+        return (changed[self.members] != changed[:, None]).any(axis=1)
+
+    def disputed(self, signs: IndexArray, rival: IndexArray) -> BoolArray:
+        """The points around which `rival` differs, if it is the smoother there."""
+        around = self.around_changes(signs, rival)
+        return around & (self(signs)[around].sum() > _SMOOTHER * self(rival)[around].sum())
+
+    def clearly_favour(self, signs: IndexArray, others: IndexArray) -> bool:
+        around = self.around_changes(signs, others)
         errors, other_errors = self(signs)[around], self(others)[around]
         is_smooth = errors.sum() < _SMOOTH * len(errors) and errors.max() < _ROUGH
         return bool(is_smooth and other_errors.sum() > _CLEARLY_SMOOTHER * errors.sum())
