@@ -15,6 +15,7 @@ from wavesmith.auditing.against_itself.repeats import check_radii, check_repeats
 from wavesmith.auditing.against_itself.roughness import check_roughness
 from wavesmith.auditing.against_peers.parameter_mismatch import at_nulls, check_parameters
 from wavesmith.auditing.against_peers.shapes import check_shapes
+from wavesmith.auditing.against_peers.spectra import check_spectra
 from wavesmith.auditing.against_physics.ringdown import check_ringdown
 from wavesmith.auditing.against_physics.symmetry import check_symmetry
 from wavesmith.auditing.findings import CheckResult
@@ -30,6 +31,7 @@ CHECKS: dict[str, Callable[[Survey], CheckResult]] = {
     "symmetry": check_symmetry,
     "shape": check_shapes,
     "parameters": check_parameters,
+    "spectra": check_spectra,
     "repeats": check_repeats,
     "radii": check_radii,
 }

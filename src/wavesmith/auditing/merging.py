@@ -20,7 +20,7 @@ _FIRST = (
 _LAST = (
     ("parameter-mismatch",),
     ("mirror-asymmetry",),
-    ("ringdown-frequency", "rough-patch"),
+    ("ringdown-frequency", "rough-patch", "stray-power"),
     ("resolution-disagreement", "radius-disagreement"),
 )
 _RANKS = {kind: rank for rank, kinds in enumerate((*_FIRST, (), *_LAST)) for kind in kinds}

@@ -79,16 +79,13 @@ def select_runs(catalog: Catalog, request: BuildRequest) -> Selection:
     points = _points(catalog, names)
     shared = _shared_with_neighbours(catalog.names, points, findings)
     on_trial = {
-        name: each
-        for name, each in open_cases.items()
-        if each.decisive
-        and name not in {*left_out, *shared}
-        and (each.score >= limits.LEAST_SCORE_AT_EDGE or not _is_at_edge(points, catalog.names.index(name)))
+        name: each for name, each in open_cases.items() if each.decisive and name not in {*left_out, *shared}
     }
     if on_trial and len(catalog) - len(left_out) - len(on_trial) >= len(names) + 3:
         announce("Fitting with and without the doubted runs")
         training, space = aligned_runs(catalog.without(*left_out), names, request)
-        left_out |= _harmful(training, space, on_trial)
+        at_edge = {name for name in on_trial if _is_at_edge(points, catalog.names.index(name))}
+        left_out |= _harmful(training, space, on_trial, at_edge)
     doubted = {name: finding.message for name, finding in findings.items() if name not in left_out}
     return Selection(catalog.without(*left_out), left_out, doubted, catalog)
 
@@ -106,13 +103,17 @@ def _is_at_edge(points: RealArray, run: int) -> bool:
     return bool(((points[run] == points.min(axis=0)) | (points[run] == points.max(axis=0))).any())
 
 
-def _harmful(training: TrainingSet, space: ParameterSpace, on_trial: Mapping[str, Finding]) -> dict[str, str]:
+def _harmful(
+    training: TrainingSet, space: ParameterSpace, on_trial: Mapping[str, Finding], at_edge: set[str]
+) -> dict[str, str]:
     """The runs without which their neighbours are clearly better predicted, and why."""
     harms, reasons = harm_done(training, space, {name: each.mode for name, each in on_trial.items()}), {}
     sparseness = max(1.0, limits.ENOUGH_RUNS * len(space.names) / len(training.names))
     for name, finding in on_trial.items():
         harm, where = harms[name], ""
-        needed = max(limits.LEAST_HARM * sparseness, limits.HARM_IF_BORDERLINE / finding.score**3)
+        may_be_new = name in at_edge and finding.score < limits.LEAST_SCORE_AT_EDGE
+        least = limits.HARM_AT_EDGE if may_be_new else limits.LEAST_HARM
+        needed = max(least * sparseness, limits.HARM_IF_BORDERLINE / finding.score**3)
         if limits.LEAST_OVERALL_HARM <= harm < needed:
             # A brief fault hides among the errors of a passage or a remnant that is harder to predict.
             rows = np.flatnonzero([each == name or each not in on_trial for each in training.names])

@@ -104,6 +104,11 @@ TAIL_OVER_PEERS = 3.0  # times the usual, or what neighbours share: tails vary w
 EARLY_END, LONGER_NEIGHBOURS = 0.6, 0.7  # of their length, for this fraction of them: lengths vary by less
 LEAST_MISSING_POWER = 0.02  # of a run's power: a mismatch of 1%
 
+# Against the peers: spectra
+STRAY_OVER_PEERS = 3.0  # times the usual, or what neighbours share: the flank of a spectrum is steep
+LEAST_STRAY = 0.005  # of the local amplitude: what a step of 10% leaves far from the signal's frequencies
+STRAY_FLOOR = 0.2  # of the mode's peak, the least local amplitude: faint stretches are noisy
+
 # Against the peers: parameter_mismatch
 LEAST_MISS = {"amplitude": 0.05, "frequency": 0.03, "real part": 0.2}  # relative: a local fit's own error
 MISS_OVER_NEIGHBOURS = 5.0  # times their misses, so that a fringe or a sparse corner is no fault
@@ -182,3 +187,4 @@ LEAST_OVERALL_HARM = 1.2  # likewise, over the whole waveform: below, the run ma
 HARM_AROUND_M = (5.0, 15.0)  # before and after a finding: a change of level or phase outlasts it
 ENOUGH_RUNS = 12  # for each parameter; with fewer, any run sways a fit, and the least harm rises in step
 LEAST_SCORE_AT_EDGE = 2.5  # the last run of a range may be the first with new physics
+HARM_AT_EDGE = 50.0  # in place of the least harm, below that score: healthy runs there were seen to reach 3

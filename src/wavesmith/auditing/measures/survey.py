@@ -66,7 +66,11 @@ class Survey:
         """Where the peers' ringdowns end, in absolute terms; 0 where they do not ring down."""
         decayed = [each.times[-1] > 90 and each.final_level < limits.FLOOR_REACHED for each in self.traces]
         peers = compress(self.traces, self.peers & decayed)
-        levels = [trace.floor(mode) for trace in peers if mode in trace.modes]
+        levels = [
+            trace.noise_level(mode) if trace.outlasts_ringdown else trace.floor(mode)
+            for trace in peers
+            if mode in trace.modes
+        ]
         return float(np.median(levels)) if levels else 0.0
 
     def leeway(self, trace: Trace) -> float:

@@ -114,6 +114,12 @@ class Trace:
         loud = self.level(self.dominant, 50, 80) > limits.RINGS_ON_ABOVE * self.height
         return loud and objects_of(self.run) != "black holes"
 
+    @cached_property
+    def outlasts_ringdown(self) -> bool:
+        """Whether what is left 90 M after the peak is still signal, and so says nothing of the noise."""
+        loud = self.level(self.dominant, 70, 110) > limits.FLOOR_REACHED * self.height
+        return loud and objects_of(self.run) != "black holes"
+
     def symmetric(self, mode: Mode, span: slice) -> ComplexArray:
         """A pair's symmetric half, as a series whose phase falls even where the mode is real."""
         rotates = self.marks.rotates and mode[1] != 0
@@ -196,6 +202,8 @@ class Trace:
     def _is_heard(self, mode: Mode) -> bool:
         """The background is the level long after the merger, or long before it if that is lower."""
         background = np.nan_to_num([self.level(mode, 70, 110), self.level(mode, -np.inf, -70)]).min()
+        if self.outlasts_ringdown:
+            background = min(background, self.noise_level(mode))
         least = max(limits.VANISHES_BELOW * self.height, limits.AUDIBLE_OVER_NOISE * background)
         return bool(self.peaks[mode] > least)
 
