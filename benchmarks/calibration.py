@@ -14,7 +14,7 @@ from scipy.stats import binom, combine_pvalues, kstest
 
 import wavesmith as ws
 from benchmarks.common import DATA
-from wavesmith.commands.recovery.workers import run_tasks
+from wavesmith.commands.workers import run_tasks
 from wavesmith.inference.analysis.engine import analyse
 from wavesmith.inference.black_holes.bank import scan_bank
 from wavesmith.inference.black_holes.engine import BinaryAnalysis

@@ -10,7 +10,15 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).parents[1]
-PAGES = ("README.md", "docs/guide.md", "docs/surrogates.md", "docs/inference.md", "docs/interop.md")
+PAGES = (
+    "README.md",
+    "docs/guide.md",
+    "docs/surrogates.md",
+    "docs/inference.md",
+    "docs/black-holes.md",
+    "docs/weighing.md",
+    "docs/interop.md",
+)
 
 
 @pytest.mark.parametrize("page", PAGES)

@@ -1,4 +1,4 @@
-"""From a numerical-relativity catalog to a gravitational-wave posterior: read, audit, build, infer.
+"""From a numerical-relativity catalog to a gravitational-wave posterior: read, audit, build, infer, weigh.
 
 The public names are imported on first use, so that `import wavesmith` and `--help` stay instant.
 """
@@ -25,9 +25,12 @@ _HOME_OF = {
     "recover": "commands.recovery.campaign",
     "Result": "inference.result",
     "infer": "commands.infer",
-    "figures": "report.inference",
+    "weigh": "commands.weighing.command",
+    "Weighing": "inference.weighing.outcome",
+    "load_weighing": "inference.weighing.outcome",
+    "figures": "report.all_figures",
     "sky_area": "inference.diagnostics.sky_area",
-    "bayes_factor": "inference.comparison",
+    "bayes_factor": "inference.weighing.comparison",
     "Strain": "detector.files.strain",
     "Spectrum": "detector.files.psd",
     "load_result": "inference.result",

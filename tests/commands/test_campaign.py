@@ -13,7 +13,7 @@ import pytest
 import wavesmith as ws
 from wavesmith.commands.recovery import campaign
 from wavesmith.commands.recovery.coverage import reaches_edge
-from wavesmith.commands.recovery.workers import run_tasks
+from wavesmith.commands.workers import run_tasks
 
 SMALL = {"injections": 4, "mass": (150, 400)}
 

@@ -39,7 +39,7 @@ class Row:
 
 def read_table(table: Path) -> list[Row]:
     """One `Row` for each run."""
-    sheet = read_sheet(table, "path", _FIXED_COLUMNS, labels=("path", "name"))
+    sheet = read_sheet(table, ["path"], _FIXED_COLUMNS, labels=("path", "name"))
     if not sheet.rows:
         raise InputError(f"{table}: lists no runs. Add one row for each, below the header.")
     numeric = {name for name in sheet.rows[min(sheet.rows)] if _is_numeric(sheet, name)} - {*_FIXED_COLUMNS}

@@ -13,14 +13,14 @@ import typer
 
 from wavesmith import __version__
 from wavesmith._util.errors import InputError
-from wavesmith.cli import audit, build, compare, demo, infer, info, recover, suggest
+from wavesmith.cli import audit, build, compare, demo, infer, info, recover, suggest, weigh
 
 _OBJECTS_BETWEEN_COLLECTIONS = 200_000
 
 app = typer.Typer(
     add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None
 )
-for module in (demo, info, audit, build, compare, suggest, infer, recover):
+for module in (demo, info, audit, build, compare, suggest, infer, weigh, recover):
     app.command()(vars(module)[module.__name__.removeprefix("wavesmith.cli.")])
 
 

@@ -23,8 +23,8 @@ def info(
 
 
 def _print_bayes_factor(first: Path, second: Path) -> None:
-    from wavesmith.inference.comparison import bayes_factor
     from wavesmith.inference.result import load_result
+    from wavesmith.inference.weighing.comparison import bayes_factor
     from wavesmith.report.conclusions import inference_notes, verdict_sentence
 
     results = load_result(first), load_result(second)
@@ -43,6 +43,10 @@ def _print_result(folder: Path) -> None:
     from wavesmith.inference.result import load_result, read_summary
 
     summary = read_summary(folder)
+    if summary["kind"] == "weighing":
+        from wavesmith.inference.weighing.outcome import load_weighing
+
+        load_weighing(folder)  # which checks that both sides are whole
     print_summary(load_result(folder).summary if summary["kind"] == "inference" else summary, folder)
 
 

@@ -38,6 +38,40 @@ Mass = Annotated[
 Distance = Annotated[
     Range, typer.Option(metavar="LO HI", help="The prior on luminosity distance, in Mpc. [default: 10 10000]")
 ]
+Event = Annotated[
+    str | None, typer.Option(metavar="NAME", help="Fetch this event's time and strain from GWOSC.")
+]
+Time = Annotated[float | None, typer.Option(metavar="GPS", help="The trigger, to within 2 s.")]
+Strain = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="H1=FILE", help="A detector's strain. Repeat it for more detectors, or more files of one."
+    ),
+]
+Detectors = Annotated[
+    str | None, typer.Option(metavar="H1,L1", help="Use only these. [default: all that have data]")
+]
+Prior = Annotated[
+    list[str] | None,
+    typer.Option(
+        metavar="NAME=LO[,HI[,SHAPE]]",
+        help="One value fixes it. SHAPE is uniform, log-uniform or another in the manual. Repeatable.",
+    ),
+]
+FMin = Annotated[float | None, typer.Option(metavar="HZ", help="[default: as low as PSDs and model allow]")]
+FMax = Annotated[float | None, typer.Option(metavar="HZ", help="[default: up to 1024]")]
+Duration = Annotated[float | None, typer.Option(metavar="S", help="[default: enough for the signal]")]
+FRef = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", help="Where an approximant's spins are stated. [default: 20]"),
+]
+Samples = Annotated[int, typer.Option(help="Effective samples to draw.")]
+Like = Annotated[
+    Path | None, typer.Option(metavar="RESULT", help="Reuse its data, PSDs, band and shared priors.")
+]
+NoReport = Annotated[bool, typer.Option("--no-report", help="Skip report.html.")]
+Workers = Annotated[int | None, typer.Option(help="Local processes. [default: one for each core, up to 8]")]
+Scheduler = Annotated[str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to use instead.")]
 
 
 def keywords(context: typer.Context) -> dict[str, Any]:
@@ -53,6 +87,17 @@ def keywords(context: typer.Context) -> dict[str, Any]:
         name: parsers[name](value) if name in parsers else value
         for name, value in context.params.items()
         if name not in ("catalog", "model", "output") and value not in (None, (), []) and value is not False
+    }
+
+
+def inference_keywords(context: typer.Context) -> dict[str, Any]:
+    given = keywords(context)
+    priors = named_values("--prior", given.pop("prior", None), "omega=0.85,0.92") or {}
+    report = not given.pop("no_report", False)
+    return given | {
+        "strain": named_file_lists("--strain", given.get("strain")),
+        "priors": {name: parsed_names(text) for name, text in priors.items()},
+        "report": report,
     }
 
 

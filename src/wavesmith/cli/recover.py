@@ -27,12 +27,8 @@ def recover(
     mass: options.Mass = None,
     distance: options.Distance = None,
     seed: options.Seed = 0,
-    workers: Annotated[
-        int | None, typer.Option(help="Local processes. [default: one for each core, up to 8]")
-    ] = None,
-    scheduler: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to use instead.")
-    ] = None,
+    workers: options.Workers = None,
+    scheduler: options.Scheduler = None,
 ) -> None:
     """Inject a catalog's own waveforms, and see whether the model recovers them."""
     from wavesmith.cli.describe.result import print_summary

@@ -15,23 +15,26 @@ from wavesmith.catalog.standin.writer import write_stand_in
 from wavesmith.commands.build import build
 from wavesmith.commands.infer import infer
 from wavesmith.commands.recovery.campaign import ANGLES, TRIGGER_GPS
+from wavesmith.commands.weighing.command import weigh
 from wavesmith.detector.files.strain import Strain
 from wavesmith.inference.hypotheses import Surrogate
 from wavesmith.inference.result import Result
 from wavesmith.inference.simulation import as_strains, inject, model_spectra, silent_network, with_noise
+from wavesmith.inference.weighing.outcome import Weighing
 from wavesmith.report.audit import write_audit
 from wavesmith.report.inference import write_report
 from wavesmith.sources.single_run import source_of
 from wavesmith.surrogate.model import Model
 
 INJECTED_RUN = "eco40"
+WEIGHED_SAMPLES = 500
 _MARK_NAME = "SYNTHETIC.txt"
 _MASS, _SNR = 250.0, 18.0
 _DURATION_S, _RATE_HZ = 32, 2048
 
 
-def run_demo(folder: Path) -> tuple[Model, Result, dict[str, float]]:
-    """Returns the model, the result, and the true parameters of the injected signal."""
+def run_demo(folder: Path) -> tuple[Model, Result, Weighing, dict[str, float]]:
+    """Returns the model, the result, its weighing against black holes, and the injected parameters."""
     catalog_folder = folder / "catalog"
     check_output_folder(folder, "inference")
     # The demo replaces a model and strain files, so it runs only in a new folder or in its own.
@@ -64,7 +67,15 @@ def run_demo(folder: Path) -> tuple[Model, Result, dict[str, float]]:
     truth |= catalog[INJECTED_RUN].parameters
     announce("Drawing the report")
     write_report(result, folder, Surrogate(model).signals(result, count=60), truth=truth)
-    return model, result, truth
+    weighing = weigh(
+        folder / "model.h5",
+        time=TRIGGER_GPS,
+        strain=files,
+        samples=WEIGHED_SAMPLES,
+        output=folder / "weighing",
+    )
+    assert isinstance(weighing, Weighing)
+    return model, result, weighing, truth
 
 
 def strain_file(strain: Strain) -> bytes:

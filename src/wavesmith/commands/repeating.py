@@ -33,6 +33,16 @@ def file_options(files: Mapping[str, str | list[str] | None]) -> list[str]:
 
 
 def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str:
+    return command_line("infer", [settings["model"] or "MODEL"], output, _infer_options(settings))
+
+
+def weigh_command(of_model: Mapping[str, Any], settings: Mapping[str, Any], output: Path | None) -> str:
+    """`of_model` are the settings of the model's side."""
+    options = _infer_options(of_model) | {"rival": settings["rivals"][1:], "f-ref": settings["f_ref"]}
+    return command_line("weigh", [of_model["model"] or "MODEL"], output, options)
+
+
+def _infer_options(settings: Mapping[str, Any]) -> dict[str, Any]:
     options: dict[str, Any] = {"like": settings["like"]}
     if not settings["like"]:
         options |= {
@@ -65,4 +75,4 @@ def infer_command(settings: Mapping[str, Any], output: str | Path | None) -> str
         "off-source": settings["off_source"] or None,
         "seed": settings["seed"],
     }
-    return command_line("infer", [settings["model"] or "MODEL"], output, options)
+    return options

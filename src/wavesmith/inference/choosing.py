@@ -12,22 +12,14 @@ from wavesmith.surrogate.model_file import is_model, load_model
 
 
 def hypothesis_for(given: Any, parameters: Sequence[str] | None, f_ref_hz: float | None = None) -> Hypothesis:
-    """A file or folder of that name goes before an approximant. The readers and LAL are slow to import."""
+    """The readers and LAL's models are slow to import, so each is loaded only where it is named."""
     path = Path(given) if isinstance(given, str | Path) else None
-    if path and path.name == str(path) and not path.suffix and not _holds_runs(path):
-        from wavesmith.sources.approximant import approximant_names, similar_approximants
+    if names_approximant(given):
+        from wavesmith.inference.black_holes.hypothesis import BlackHoles
 
-        if path.name in approximant_names():
-            from wavesmith.inference.black_holes.hypothesis import BlackHoles
-
-            if parameters:
-                raise InputError("--parameters is for inference on a catalog. An approximant has its own.")
-            return BlackHoles(path.name, f_ref_hz)
-        if not path.exists() and (near := similar_approximants(path.name)):
-            raise InputError(
-                f"{path}: is neither a file nor one of LAL's approximants for black holes. "
-                f"The nearest are {', '.join(near)}."
-            )
+        if parameters:
+            raise InputError("--parameters is for inference on a catalog. An approximant has its own.")
+        return BlackHoles(str(path), f_ref_hz)
     if f_ref_hz is not None:
         raise InputError("--f-ref is for an approximant. A model's parameters are those of its runs.")
     if isinstance(given, Model) or (path and is_model(path)):
@@ -37,6 +29,29 @@ def hypothesis_for(given: Any, parameters: Sequence[str] | None, f_ref_hz: float
     from wavesmith.inference.run_hypothesis import Simulations
 
     return Simulations.of(path or given, parameters)
+
+
+def names_approximant(given: Any) -> bool:
+    """A file, or a folder of runs, goes before an approximant of that name."""
+    if (
+        not isinstance(given, str | Path)
+        or (path := Path(given)).name != str(path)
+        or path.suffix
+        or _holds_runs(path)
+    ):
+        return False
+    from wavesmith.sources.approximant import approximant_names, similar_approximants
+
+    if (
+        path.name not in approximant_names()
+        and not path.exists()
+        and (near := similar_approximants(path.name))
+    ):
+        raise InputError(
+            f"{path}: is neither a file nor one of LAL's approximants for black holes. "
+            f"The nearest are {', '.join(near)}."
+        )
+    return path.name in approximant_names()
 
 
 def _holds_runs(path: Path) -> bool:

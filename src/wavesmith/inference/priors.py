@@ -25,6 +25,7 @@ ISOTROPIC = {
     "ra": (0.0, 2 * math.pi, "uniform"),
     "dec": (-math.pi / 2, math.pi / 2, "cosine"),
 }
+SHARED = ("total_mass", "luminosity_distance", *ISOTROPIC)  # by every source
 _EVEN_SAMPLE = 50_000
 _JOINT_SAMPLE, _LEAST_IN_JOINT = 200_000, 1000  # the second bounds the error of Z at 3%
 

@@ -1,6 +1,6 @@
 """The page of one analysis."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from wavesmith._util.arrays import ComplexArray
 from wavesmith.inference.diagnostics.marginal_priors import MarginalPriors
-from wavesmith.inference.priors import ISOTROPIC
+from wavesmith.inference.priors import SHARED
 from wavesmith.inference.result import Result
 from wavesmith.report import inference_plots as plots
 from wavesmith.report.conclusions import (
@@ -55,9 +55,8 @@ def figures(
     `signals` are the strain at some samples; `other` is a result on the same data, to lay over.
     """
     posterior, results, priors = result.posterior, _named(result, other), MarginalPriors(result)
-    shared = ("total_mass", "luminosity_distance", *ISOTROPIC)
-    own = [name for name in result.settings["priors"] if name not in shared and np.ptp(posterior[name]) > 0]
-    corner, overlaid = (*own, *shared[:3]), (*own, "boson_mass_ev", "total_mass_source")
+    own = [name for name in result.settings["priors"] if name not in SHARED and np.ptp(posterior[name]) > 0]
+    corner, overlaid = (*own, *SHARED[:3]), (*own, "boson_mass_ev", "total_mass_source")
     if result.of_approximant:
         corner, marginals = _CORNER, [name for name in _REPORTED if np.ptp(posterior[name]) > 0]
     else:
@@ -77,7 +76,7 @@ def figures(
         made["off_source"] = plots.off_source_plot(result.summary)
     model = Path(result.settings["model"] or _name(result)).name
     for figure in made.values():
-        figure.suptitle(literal(f"{_data_name(result)}: {model}"), x=0.01, ha="left", fontsize=11)
+        figure.suptitle(literal(f"{data_name(result)}: {model}"), x=0.01, ha="left", fontsize=11)
         mark(figure, result.synthetic)
     return made
 
@@ -95,7 +94,7 @@ def write_report(
     return write_page(
         folder,
         "inference.html",
-        title=_data_name(result),
+        title=data_name(result),
         synthetic=synthetic,
         summary=summary,
         verdict=verdict_sentence(summary),
@@ -105,10 +104,14 @@ def write_report(
         conclusion=evidence_sentence(summary).replace("+/-", "±"),
         notes=inference_notes(summary),
         rows=[
-            (title(name, result.of_approximant), _unresolved(result, name), *rounded(result.parameters[name]))
+            (
+                title(name, result.of_approximant),
+                unresolved_cell(result, name),
+                *rounded(result.parameters[name]),
+            )
             for name in names
         ],
-        latex=_latex(results, names, synthetic),
+        latex=results_as_latex(results, names, synthetic),
         figures={
             name: embedded(figure, False) for name, figure in figures(result, signals, other, truth).items()
         },
@@ -117,7 +120,7 @@ def write_report(
     )
 
 
-def _data_name(result: Result) -> str:
+def data_name(result: Result) -> str:
     kind = "signal" if result.verdict == "signal" else "data"
     return result.settings["event"] or f"The {kind} at GPS {result.settings['time']:.1f}"
 
@@ -136,24 +139,26 @@ def _name(result: Result) -> str:
     return "Simulations" if result.runs else "Surrogate"
 
 
-def _unresolved(result: Result, name: str) -> str:
+def unresolved_cell(result: Result, name: str) -> str:
     entry = (result.unresolved or {}).get(name)
     return unresolved_text(entry) if entry else ""
 
 
-def _latex_cell(result: Result, name: str) -> str:
+def latex_cell(result: Result, name: str) -> str:
     if name not in result.parameters:
         return "--"
-    return latex_text(_unresolved(result, name)) or latex_interval(result.parameters[name])
+    return latex_text(unresolved_cell(result, name)) or latex_interval(result.parameters[name])
 
 
-def _latex(results: Mapping[str, Result], names: list[str], synthetic: bool) -> str:
+def results_as_latex(
+    results: Mapping[str, Result], names: list[str], synthetic: bool, last_rows: Sequence[list[str]] = ()
+) -> str:
     """Laid out like the Proca paper's Table 1."""
     columns = results.values()
     rows = [
         [
-            latex_title(name, next(iter(columns)).of_approximant),
-            *(_latex_cell(each, name) for each in columns),
+            latex_title(name, next(each for each in columns if name in each.parameters).of_approximant),
+            *(latex_cell(each, name) for each in columns),
         ]
         for name in names
     ]
@@ -167,4 +172,4 @@ def _latex(results: Mapping[str, Result], names: list[str], synthetic: bool) -> 
         [r"$\ln$ maximum likelihood ratio", *(f"${each.max_log_likelihood_ratio:.1f}$" for each in columns)]
     )
     rows.insert(0, ["Verdict", *(each.verdict or "--" for each in columns)])
-    return latex_table(["Parameter", *map(latex_text, results)], rows, synthetic)
+    return latex_table(["Parameter", *map(latex_text, results)], [*rows, *last_rows], synthetic)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from scipy.ndimage import gaussian_filter
 
-from wavesmith._util.arrays import ComplexArray, RealArray
+from wavesmith._util.arrays import BoolArray, ComplexArray, RealArray
 from wavesmith.detector.network import Network
 from wavesmith.inference.diagnostics.marginal_priors import MarginalPriors
 from wavesmith.inference.diagnostics.sky_area import sky_area
@@ -64,17 +64,22 @@ def display_cutoff_hz(result: Result) -> float:
     return float(min(1.3 * np.interp(0.995 * heard[-1], heard, network.frequencies_hz), network.band_hz[1]))
 
 
-def waveform_plot(result: Result, signals: ComplexArray | None) -> Figure:
-    network, cutoff_hz = result.network, display_cutoff_hz(result)
-    times, data = _whitened_series(network, network.strain, cutoff_hz)
-    best = _whitened_series(network, result.best_strain, cutoff_hz)[1]
+def around_signal(times: RealArray, best: RealArray) -> BoolArray:
+    """`best` is (detector, time)."""
     arrived = np.cumsum((best**2).sum(axis=0))
     start, end = np.interp(np.array([0.03, 0.99]) * arrived[-1], arrived, times)
-    shown = (times > start - 0.7 * (end - start)) & (times < end + 0.7 * (end - start))
+    return (times > start - 0.7 * (end - start)) & (times < end + 0.7 * (end - start))
+
+
+def waveform_plot(result: Result, signals: ComplexArray | None) -> Figure:
+    network, cutoff_hz = result.network, display_cutoff_hz(result)
+    times, data = whitened_series(network, network.strain, cutoff_hz)
+    best = whitened_series(network, result.best_strain, cutoff_hz)[1]
+    shown = around_signal(times, best)
 
     figure = new_figure(9, 0.9 + 1.6 * len(data))
     panels = figure.subplots(len(data), sharex=True, squeeze=False)[:, 0]
-    drawn = None if signals is None else _whitened_series(network, signals, cutoff_hz)[1][..., shown]
+    drawn = None if signals is None else whitened_series(network, signals, cutoff_hz)[1][..., shown]
     for index, (axes, name) in enumerate(zip(panels, network.detectors, strict=True)):
         axes.plot(times[shown], data[index, shown], color=GREY, linewidth=1, label="data")
         if drawn is not None:
@@ -136,7 +141,7 @@ def marginals_plot(
                 label=literal(title),
             )
         if not power:
-            _draw_prior(axes, priors, name, _span(priors.result.posterior[name], None))
+            _draw_prior(axes, priors, name, _span(np.concatenate(list(shown.values())), None))
         axes.set(xlabel=axis_label(name, power, priors.result.of_approximant), yticks=[])
         axes.set_ylabel("" if index % columns else "Probability density")
     _prior_legend(figure, "outside lower center")
@@ -212,7 +217,7 @@ def _bin_edges(values: RealArray) -> RealArray:
     return np.linspace(*_span(values, None), 41)
 
 
-def _whitened_series(network: Network, strain: ComplexArray, cutoff_hz: float) -> tuple[RealArray, RealArray]:
+def whitened_series(network: Network, strain: ComplexArray, cutoff_hz: float) -> tuple[RealArray, RealArray]:
     """In standard deviations of the filtered noise, around the trigger."""
     size = 2 * int(8 * cutoff_hz * network.duration_s)
     kept = network.frequencies_hz <= cutoff_hz

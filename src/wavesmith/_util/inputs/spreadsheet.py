@@ -3,7 +3,7 @@
 import csv
 import io
 import re
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import zip_longest
@@ -54,13 +54,13 @@ class Sheet:
         return cell.replace(",", ".")
 
 
-def read_sheet(file: Path, key: str, known: Collection[str], labels: Collection[str]) -> Sheet:
-    """The header names `key`. Names in `known` may be written with spaces; `labels` hold no numbers."""
+def read_sheet(file: Path, keys: Sequence[str], known: Collection[str], labels: Collection[str]) -> Sheet:
+    """The header names one of `keys`. Names in `known` may have spaces; `labels` hold no numbers."""
     text = re.sub("[\u200b\ufeff]", "", read_text(file, MOST_TABLE_BYTES))  # pasted in, and invisible
     lines = io.StringIO(text).readlines()
     if "\N{REPLACEMENT CHARACTER}" in text:
         raise InputError(f"{file}: is not text in UTF-8. Save it as CSV UTF-8.")
-    start, delimiter, titles = _find_header(file, lines, key)
+    start, delimiter, titles = _find_header(file, lines, keys)
     header = [name if (name := re.sub(r"[\s-]+", "_", title)) in known else title for title in titles]
     if len(header) > MOST_TABLE_COLUMNS:
         raise InputError(f"{file}: has more than the limit of {MOST_TABLE_COLUMNS} columns. Remove some.")
@@ -83,17 +83,18 @@ def read_sheet(file: Path, key: str, known: Collection[str], labels: Collection[
     return Sheet(file, rows, _decimal_mark(cells, delimiter))
 
 
-def _find_header(file: Path, lines: list[str], key: str) -> tuple[int, str, list[str]]:
-    """The first line with the cell `key`; a commented one only where there is no other."""
+def _find_header(file: Path, lines: list[str], keys: Sequence[str]) -> tuple[int, str, list[str]]:
+    """The first line with one of the cells `keys`; a commented one only where there is no other."""
     named = [(number, line.lower()) for number, line in enumerate(lines[:_HEADER_WITHIN_LINES])]
     for number, line in sorted(named, key=lambda each: bool(_COMMENT.match(each[1]))):
-        for delimiter in ",;\t|" * (key in line):
+        for delimiter in ",;\t|" * any(key in line for key in keys):
             with suppress(csv.Error):
                 [cells] = csv.reader([_COMMENT.sub("", line)], delimiter=delimiter, skipinitialspace=True)
-                if key in (titles := [cell.strip() for cell in cells]):
+                if set(keys) & set(titles := [cell.strip() for cell in cells]):
                     return number, delimiter, titles
     raise InputError(
-        f"{file}: needs a header with a `{key}` column, and commas, semicolons or tabs between cells."
+        f"{file}: needs a header with a `{'` or `'.join(keys)}` column, "
+        "and commas, semicolons or tabs between cells."
     )
 
 

@@ -14,15 +14,24 @@ from wavesmith.report.conclusions import (
     verdict_sentence,
 )
 from wavesmith.report.numbers import NOT_TABULATED, plain_interval, unresolved_text
+from wavesmith.report.weighing_words import ranking_rows, side_rows, weighing_details, weighing_sentence
 
 _MOST_RUNS_SHOWN = 10
 
 
 def print_summary(summary: Mapping[str, Any], folder: Path) -> None:
-    printers = {"inference": _print_inference, "campaign": _print_campaign, "comparison": _print_comparison}
+    printers = {
+        "inference": _print_inference,
+        "campaign": _print_campaign,
+        "comparison": _print_comparison,
+        "weighing": _print_weighing,
+        "ranking": _print_ranking,
+    }
     kind = summary.get("kind", "inference")
     if kind == "inference":
         print(verdict_sentence(summary))
+    elif kind == "weighing":
+        print(weighing_sentence(summary))
     print(f"{kind.capitalize()} {folder}")
     printers[kind](summary)
 
@@ -55,6 +64,18 @@ def _print_inference(summary: Mapping[str, Any]) -> None:
             ]
         )
     print_remarks(inference_notes(summary), summary["synthetic"])
+
+
+def _print_weighing(summary: Mapping[str, Any]) -> None:
+    print(*weighing_details(summary), sep="\n")
+    print_table(side_rows(summary))
+    print_remarks(summary["caveats"], summary["synthetic"])
+
+
+def _print_ranking(summary: Mapping[str, Any]) -> None:
+    print_table(ranking_rows(summary))
+    failed = [f"{each['event']} FAILED: {each['error']}" for each in summary["failed"]]
+    print_remarks([*summary["remarks"], *failed], summary["synthetic"])
 
 
 def _print_campaign(summary: Mapping[str, Any]) -> None:

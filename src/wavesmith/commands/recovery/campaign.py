@@ -8,15 +8,13 @@ from typing import Any
 import numpy as np
 
 from wavesmith._util.errors import InputError
-from wavesmith._util.progress import announce
 from wavesmith._util.storage import SUMMARY_NAME, check_output_folder, write_json
 from wavesmith.catalog.collection import Catalog
 from wavesmith.catalog.run import Run
 from wavesmith.commands.build import opened, rebuilt_without
 from wavesmith.commands.recovery.coverage import edges_reached, holds_truth, truth_on_edge_remarks
-from wavesmith.commands.recovery.resuming import injection_key, store_injection, stored_injection
-from wavesmith.commands.recovery.workers import run_tasks
 from wavesmith.commands.repeating import command_line, file_options
+from wavesmith.commands.resuming import arrays_of, resumed, task_key
 from wavesmith.detector.geometry import detector
 from wavesmith.detector.network import Network
 from wavesmith.detector.observation import as_spectra, describe_inputs
@@ -105,21 +103,22 @@ def recover(
         "seed": seed,
     }
 
-    keys = {injection_key(settings, network, run, catalog if rebuild else ()): run for run in runs}
-    done = {key: outcome for key in keys if folder and (outcome := stored_injection(folder, key))}
+    others = [array for run in (catalog if rebuild else ()) for array in arrays_of(run)]
+    keys = {
+        task_key(
+            [settings, run.name, dict(run.parameters), dict(run.metadata)],
+            [network.psd, *arrays_of(run), *others],
+        ): run
+        for run in runs
+    }
     tasks = {
         key: partial(
             _recover_one, model, run, catalog if rebuild else None, network, prior, source, snr, noise, seed
         )
         for key, run in keys.items()
-        if key not in done
     }
-    announce(f"Recovering {len(tasks)} injections")
-    for key, outcome in run_tasks(tasks, workers, scheduler):
-        done[key] = {"run": keys[key].name, **outcome}
-        if folder and "error" not in outcome:
-            store_injection(folder, key, done[key])
-        announce(f"Recovered {len(done)} of {len(keys)} injections")
+    outcomes = resumed(tasks, folder and folder / "injections", "injections", workers, scheduler)
+    done = {key: {"run": keys[key].name, **outcome} for key, outcome in outcomes.items()}
 
     finished = [done[key] for key in keys if "error" not in done[key]]
     options = {

@@ -147,10 +147,13 @@ class BankScan(MatchedFilter):
         best = best * (1 + _BANK_LOSS) + _BANK_SLACK if hopeful else best
         ratios = prior.by_name()["mass_ratio"].quantile((np.arange(256) + 0.5) / 256)
         shares = np.diff(prior.mass.cdf(self.bank.edges[:, None] / chirp_fraction(ratios)).mean(axis=1))
-        return np.log(shares + 1e-9)[:, None] + np.logaddexp(0, best - _OCCAM + np.log(near + 1e-6))
+        with np.errstate(divide="ignore"):
+            return np.log(np.maximum(shares, 0))[:, None] + np.logaddexp(
+                0, best - _OCCAM + np.log(near + 1e-6)
+            )
 
-    def log_evidence(self, prior: Prior) -> float:
-        return float(np.logaddexp.reduce(self.log_evidences(prior, False).max(axis=1)))
+    def log_evidence(self, prior: Prior, hopeful: bool = False) -> float:
+        return float(np.logaddexp.reduce(self.log_evidences(prior, hopeful).max(axis=1)))
 
     def cells(self, prior: Prior, log_evidence: float) -> BoolArray:
         """All but those that, at their most hopeful, hold a negligible part of `log_evidence`."""

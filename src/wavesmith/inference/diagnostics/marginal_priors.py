@@ -8,13 +8,12 @@ import numpy as np
 from wavesmith._util.arrays import RealArray
 from wavesmith.inference.cosmology import redshift
 from wavesmith.inference.distributions import Distribution
-from wavesmith.inference.priors import ISOTROPIC
+from wavesmith.inference.priors import ISOTROPIC, SHARED
 from wavesmith.inference.result import Result
 from wavesmith.surrogate.domain import even_shares
 
 _SAMPLES = 60_000
 _FEWEST_IN_RANGE = 100
-_SHARED = ("total_mass", "luminosity_distance", *ISOTROPIC)
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,11 +39,11 @@ class MarginalPriors:
     def _independent(self) -> dict[str, Distribution]:
         """A model's domain ties its parameters together, and a result does not store it."""
         stored = self.result.settings["priors"]
-        in_a_box = self.result.of_approximant or len(set(stored) - set(_SHARED)) == 1
+        in_a_box = self.result.of_approximant or len(set(stored) - set(SHARED)) == 1
         given = {
             name: Distribution.from_description(name, each)
             for name, each in stored.items()
-            if in_a_box or name in _SHARED
+            if in_a_box or name in SHARED
         }
         return {name: Distribution.chosen(name, choice) for name, choice in ISOTROPIC.items()} | given
 

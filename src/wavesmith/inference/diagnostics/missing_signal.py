@@ -10,7 +10,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from wavesmith._util.arrays import ComplexArray
+from wavesmith._util.arrays import ComplexArray, RealArray
 from wavesmith.detector.network import Network
 from wavesmith.inference.analysis.engine import Posterior
 from wavesmith.inference.planning import trusted_above_hz
@@ -48,9 +48,9 @@ def missing_modes_snr(source: WaveformFamily, network: Network, sample: Sample) 
     """Of the signal with its inspiral continued backwards, less the signal as the source has it."""
     modes, times, step_m = modes_at(source, sample), source.times, source.transform.step_m
     dominant, dominant_m = modes[source.dominant_mode], source.dominant_mode[1]
-    if not dominant_m or not _starts_in_orbit(dominant):
+    if not dominant_m or not _starts_in_orbit(dominant, times):
         return 0.0
-    early = slice(len(times) // 10)
+    early = _opening(times)
     phase_rad = np.unwrap(np.angle(dominant[early]))
     # With tc at the peak, the phase is linear in (-t)^(5/8).
     orbit_rad = np.polyfit((times[early] / times[0]) ** (5 / 8), phase_rad, 1)[0] / dominant_m
@@ -71,9 +71,23 @@ def missing_modes_snr(source: WaveformFamily, network: Network, sample: Sample) 
     return float(np.sqrt(power(lacking).sum()))
 
 
-def _starts_in_orbit(dominant: ComplexArray) -> bool:
+def has_inspiral(source: WaveformFamily) -> bool:
+    """Whether its sources orbit before its waveforms begin, and so radiate below the band that it reaches."""
+    points = source.space.spread(5) if source.space.names else np.empty((1, 0))
+    return any(
+        _starts_in_orbit(each, source.times) for each in source.waveforms(points)[source.dominant_mode]
+    )
+
+
+def _opening(times: RealArray) -> slice:
+    """The first tenth of the time before the peak, however long a remnant rings after it."""
+    return slice(int(np.sum(times < 0)) // 10)
+
+
+def _starts_in_orbit(dominant: ComplexArray, times: RealArray) -> bool:
     """Whether the window cuts into an inspiral, whose phase turns steadily one way."""
-    early = dominant[: len(dominant) // 10]
+    if len(early := dominant[_opening(times)]) < 3:
+        return False
     steps = early[:-1].conj() * np.diff(early)
     loud = np.abs(early).mean() > _AUDIBLE * np.abs(dominant).max()
     return bool(loud and abs(steps.imag.sum()) > 0.9 * np.abs(steps).sum())
