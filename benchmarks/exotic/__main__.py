@@ -2,8 +2,8 @@
 
     python -m benchmarks.exotic [--catalogs 12] [--first-seed 4000] [FAMILY ...]
 
-The rules were set on the families of `known`, and mended on `later` and `last`, with seeds below 4000.
-Those of `held_out` had no part in them.
+The rules were set on the families of `known`, and mended on `later`, `last` and `further`. Those of
+`held_out` had no part in them.
 """
 
 import argparse
@@ -11,7 +11,7 @@ from collections import Counter
 
 from loky import get_reusable_executor
 
-from benchmarks.exotic.catalogs import HELD_OUT, KNOWN, LAST, LATER, healthy
+from benchmarks.exotic.catalogs import FURTHER, HELD_OUT, KNOWN, LAST, LATER, healthy
 from benchmarks.exotic.trials import left_alone, with_faults
 from wavesmith._util.parallel import single_threaded, thread_count
 
@@ -36,6 +36,7 @@ def report(title: str, trials: list[Counter]) -> None:
         f"{max(each['cut'] for each in trials):.2%} | "
         f"{total['found']}/{total['planted']} ({total['found'] / total['planted']:.1%}) | "
         f"{total['faulty_dropped']} | {total['spoilers_kept']} ({total['spoilers_doubted']}) | "
+        f"{total['spoilers_over_1e-3']}, {total['spoilers_over_1e-2']} | "
         f"{total['healthy_flagged']}/{total['healthy']} | {total['healthy_dropped']}",
         flush=True,
     )
@@ -53,10 +54,11 @@ def main() -> None:
     )
     print(
         "family | catalogs | runs | dropped | flagged | most power cut | faults found | "
-        "faulty runs dropped | kept, but spoil the model (of those, doubted) | "
+        "faulty runs dropped | kept, but spoil the model (of those, doubted) | by over 1e-3, 1e-2 | "
         "healthy runs flagged beside them | dropped"
     )
-    for title, families in (("known", KNOWN), ("later", LATER), ("last", LAST), ("held out", HELD_OUT)):
+    groups = {"known": KNOWN, "later": LATER, "last": LAST, "further": FURTHER, "held out": HELD_OUT}
+    for title, families in groups.items():
         pooled = []
         for family in families:
             if family.__name__ in (arguments.families or [family.__name__]):

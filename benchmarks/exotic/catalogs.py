@@ -8,16 +8,17 @@ from scipy.ndimage import gaussian_filter1d
 from scipy.stats import qmc
 
 import wavesmith as ws
-from benchmarks.exotic import held_out, known, last, later
+from benchmarks.exotic import further, held_out, known, last, later
 from wavesmith.catalog.designs import corners_then_scattered
 from wavesmith.waveform.resampling import ramp
 
 KNOWN = known.BURSTS | known.INSPIRALS
 LATER = later.BURSTS | later.INSPIRALS
 LAST = last.BURSTS | last.INSPIRALS
+FURTHER = further.BURSTS | further.INSPIRALS
 HELD_OUT = held_out.BURSTS | held_out.INSPIRALS
-SPANS = KNOWN | LATER | LAST | HELD_OUT
-INSPIRALS = {*known.INSPIRALS, *later.INSPIRALS, *last.INSPIRALS, *held_out.INSPIRALS}
+SPANS = KNOWN | LATER | LAST | FURTHER | HELD_OUT
+INSPIRALS = {*known.INSPIRALS, *later.INSPIRALS, *last.INSPIRALS, *further.INSPIRALS, *held_out.INSPIRALS}
 _FINE_STEP_M = 0.125
 
 

@@ -6,7 +6,7 @@ python -m benchmarks.exotic.error_bars
 import numpy as np
 
 import wavesmith as ws
-from benchmarks.exotic.catalogs import HELD_OUT, INSPIRALS, SPANS, healthy
+from benchmarks.exotic.catalogs import FURTHER, HELD_OUT, INSPIRALS, SPANS, healthy
 from benchmarks.exotic.later import flybys
 
 
@@ -23,7 +23,7 @@ def ratios(family, seed: int) -> list[float]:
 
 if __name__ == "__main__":
     # The norm of an inspiral, or of a memory step, depends on the window.
-    families = [family for family in SPANS if family not in {*INSPIRALS, flybys, *HELD_OUT}]
+    families = [family for family in SPANS if family not in {*INSPIRALS, flybys, *FURTHER, *HELD_OUT}]
     values = np.concatenate([ratios(family, 2000 + index) for index, family in enumerate(families * 2)])
     print(f"{len(values)} points of {2 * len(families)} catalogs")
     print(f"true over stated error: median {np.median(values):.2f}; {np.mean(values < 3):.0%} below 3")

@@ -3,66 +3,54 @@
 import numpy as np
 from scipy.special import expit
 
-from benchmarks.exotic.shapes import between, chirp, merger, phase_of, pulse
+from benchmarks.exotic.shapes import between, chirp, fading, merger, phase_of
 
 
-def core_collapses(t, point, constants, order):
-    """A bounce and a pause; then a mode whose pitch rises as the star shrinks, over a slow sloshing."""
+def lensed_inspirals(t, point, constants, order):
+    """A point lens adds a fainter, later image, a quarter of a cycle off, which beats against the first."""
     (x, y, z), (a, b, _) = point, constants
-    since, lasts = t - between(y, 70, 130), between(a, 200, 380)
-    rate = 0.12 + between(z, 0.25, 0.35) * expit((since - 0.5 * lasts) / (0.25 * lasts))
-    excited = expit(since / 18) * expit((lasts - since) / 25)
-    sloshing = between(b, 0.1, 0.5) * np.exp(-1j * order * between(y, 0.05, 0.065) * t)
-    later = between(x, 0.45, 0.2) * excited * (np.exp(-1j * order * phase_of(t, rate)) + sloshing)
-    return 0.02 * (between(x, 0.8, 1.3) * pulse(t, between(x, 11, 7), 0.4, order) + later)
+
+    def image(times):
+        amplitude, rate = chirp(times, between(z, 0.48, 0.55), between(z, 1.0, 0.8))
+        return amplitude * fading(times) * np.exp(-1j * order * phase_of(times, rate))
+
+    second = between(b, 0.2, 0.5) * between(y, 0.7, 1.2) * image(t - between(x, 12, between(a, 25, 60)))
+    return 0.3 * (image(t) - 1j * second)
 
 
-def string_loops(t, point, constants, order):
-    """A real mode that swells without turning as a loop shrinks, and then rings as a black hole."""
+def phase_transitions(t, point, constants, order):
+    """A remnant rings until its core turns to quarks. It shrinks, rings higher, and pulsates for a while."""
     (x, y, z), (a, b, _) = point, constants
-    radius = between(x, 25, between(a, 50, 110))
-    swell = np.exp(-np.logaddexp(0, -t / 5) * 5 / radius) * expit((t + 3 * radius) / (0.4 * radius))
-    ringing = merger(t - 4, 5, between(z, 0.35, 0.4), order, between(y, 10, 13)).real
-    return 0.03 * (between(b, 0.3, 0.8) * swell * expit(-t / 4) - between(y, 0.8, 1.2) * ringing)
-
-
-def outspirals(t, point, constants, order):
-    """No merger: one star overflows onto the other, the orbit widens again, and the donor wastes away."""
-    (x, y, z), (a, b, _) = point, constants
-    contact = between(x, 25, between(a, 45, 90))
-    slower = between(z, 0.3, 0.6)
-    amplitude, rate = chirp(
-        -contact - np.hypot(t, 25) * (1 - slower * expit(t / 20)), 0.3, between(y, 1.0, 0.8)
+    since = t - between(x, 50, between(a, 120, 280))
+    turned, lifetime = expit(since / 7), between(z, 110, 170)
+    pulsation = turned * np.exp(-np.hypot(since, 7) / 60) * np.sin(0.11 * since)
+    rate = between(y, 0.24, 0.28) * (1 + between(b, 0.15, 0.4) * turned + 0.06 * pulsation)
+    ringing = (
+        between(y, 0.35, 0.5) * expit(t / 7) * np.exp(-np.hypot(t, 8) / lifetime) * (1 + 0.3 * pulsation)
     )
-    donor = np.exp(-20 * np.logaddexp(0, t / 20) / between(y, 50, between(b, 70, 110)))
-    return 0.3 * amplitude * donor * np.exp(-1j * order * phase_of(t, rate))
+    return 0.15 * (merger(t, 11, 0.3, order, 9) + ringing * np.exp(-1j * order * phase_of(t, rate)))
 
 
-def bosenovae(t, point, constants, order):
-    """A cloud grows exponentially and collapses, three times over. Its pitch drops as it fills."""
+def radial_infalls(t, point, constants, order):
+    """A small body falls into a hole with a massive field: a slow precursor, a ring, and a power-law tail."""
     (x, y, z), (a, b, _) = point, constants
-    growth, filled = between(x, 30, between(a, 40, 60)), np.zeros_like(t)
-    for count in range(3):
-        since = t - count * growth * between(y, 2.5, 3.5)
-        filled += between(b, 0.5, 0.8) ** count * np.exp(-np.logaddexp(-since / growth, since / 5))
-    rate = between(z, 0.5, 0.58) * (1 - 0.12 * filled)
-    return 0.01 * filled * np.exp(-1j * order * phase_of(t, rate))
+    precursor = (1 + (t / between(x, 12, 30)) ** 2) ** -1.0 * expit(-t / 5) * expit((t + 260) / 30)
+    ringing = merger(t, 6, between(y, 0.36, 0.46), order, between(y, 11, 14))
+    tail = expit((t - 15) / 8) * (1 + np.hypot(t, 10) / 30) ** (-5 / 6) * expit((520 - t) / 40)
+    tail = (
+        between(a, 0.05, 0.25) * between(x, 0.5, 1.2) * tail * np.exp(-1j * order * between(z, 0.1, 0.14) * t)
+    )
+    return 0.02 * (ringing - between(b, 0.2, 0.6) * precursor + tail)
 
 
-def critical_collapses(t, point, constants, order):
-    """Near the threshold of collapse, the field repeats itself on ever shorter scales, then disperses."""
+def torus_instabilities(t, point, constants, order):
+    """A lump grows in a torus and saturates, with its overtone. It drifts outwards as the torus drains."""
     (x, y, z), (a, b, _) = point, constants
-    smallest = between(a, 14, 22) * 2.2 ** (1 - x)
-    scale = smallest + 8 * np.logaddexp(0, -t / 8)
-    echoing = 1 + between(b, 0.15, 0.4) * np.cos(between(y, 5, 6.5) * np.log(scale))
-    amplitude = (20 / scale) ** 0.5 * echoing * expit((t + 330) / 22) * expit(-t / between(z, 9, 14))
-    return 0.05 * amplitude * np.exp(-1j * order * phase_of(t, between(z, 7, 8.5) / scale))
+    lump = expit(t / between(x, 22, 45)) * np.exp(-np.logaddexp(0, t / 30) * 30 / between(y, 70, 130))
+    orbit = order * phase_of(t, between(z, 0.16, 0.2) * (1 - between(a, 0.1, 0.35) * expit((t - 60) / 70)))
+    overtone = between(b, 0.2, 0.7) * between(x, 1.0, 0.6) * lump * np.exp(-0.5j * orbit)
+    return 0.01 * lump * np.exp(-1j * orbit) * (1 + overtone)
 
 
-BURSTS = {
-    core_collapses: (-120, 760),
-    string_loops: (-650, 160),
-    bosenovae: (-480, 560),
-    critical_collapses: (-520, 160),
-}
-INSPIRALS = {outspirals: (-1200, 650)}
+BURSTS = {phase_transitions: (-180, 800), radial_infalls: (-480, 760), torus_instabilities: (-420, 800)}
+INSPIRALS = {lensed_inspirals: (-1200, 190)}

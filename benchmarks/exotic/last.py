@@ -1,4 +1,4 @@
-"""Synthetic families that were written last, after the faults that `later` showed were mended."""
+"""Synthetic families that were written after the faults that `later` showed were mended."""
 
 import numpy as np
 from scipy.special import expit

@@ -54,14 +54,16 @@ def with_faults(healthy: Healthy, seed: int) -> Counter:
     for name, fault in planted.items():
         if name in selection.left_out:
             counts["faulty_dropped"] += 1
-        elif spoils(catalog, faulty[name], fault.mode or (2, 2)):
+        elif missed := spoilage(catalog, faulty[name], fault.mode or (2, 2)):
             counts["spoilers_kept"] += 1
             counts["spoilers_doubted"] += name in selection.doubted
+            counts["spoilers_over_1e-3"] += missed > 1e-3
+            counts["spoilers_over_1e-2"] += missed > 1e-2
     return counts
 
 
-def spoils(catalog: ws.Catalog, faulty: ws.Run, mode: tuple[int, int]) -> bool:
-    """Whether a model with the faulty run misses the healthy one clearly more than a model with neither."""
+def spoilage(catalog: ws.Catalog, faulty: ws.Run, mode: tuple[int, int]) -> float:
+    """How far a model with the faulty run misses the healthy one, if clearly more than one with neither."""
     truth = condition(catalog, list(faulty.parameters))
     row = truth.names.index(faulty.name)
     others = catalog.without(faulty.name)
@@ -74,4 +76,4 @@ def spoils(catalog: ws.Catalog, faulty: ws.Run, mode: tuple[int, int]) -> bool:
         return ws.mismatch(series, expected) + amplitude_error(series, expected) ** 2 / 2
 
     with_it = missed(ws.Catalog((*others, faulty)))
-    return bool(with_it > _SPOILT and with_it > _TIMES_WORSE * missed(others))
+    return float(with_it) if with_it > _SPOILT and with_it > _TIMES_WORSE * missed(others) else 0.0
