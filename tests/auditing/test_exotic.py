@@ -10,6 +10,7 @@ from pulses import TIMES, family, pulse
 import wavesmith as ws
 from benchmarks.audit.trials import plant
 from benchmarks.exotic.catalogs import SPANS, healthy
+from benchmarks.exotic.further import outspirals
 from benchmarks.exotic.known import long_lived_remnants
 from benchmarks.exotic.last import disruptions
 from benchmarks.exotic.later import bounces, flybys
@@ -141,3 +142,19 @@ def test_a_fault_is_dropped_where_it_harms_its_neighbours_only_at_its_own_time()
     faulty, planted = plant(healthy(long_lived_remnants, 1002).catalog, 2, 1002)
     left_out = select_runs(faulty, BuildRequest()).left_out
     assert left_out.keys() <= planted.keys() and "errors at that time" in " ".join(left_out.values())
+
+
+def test_a_signal_that_outlasts_a_ringdown_is_not_taken_for_noise():
+    faulty, planted = plant(healthy(outspirals, 4005).catalog, 3, 4005)
+    assert {fault.mode for fault in planted.values()} >= {(2, 2), (3, 3)}
+    assert set(ws.audit(faulty).runs) == set(planted)
+
+
+@pytest.mark.parametrize(("carriers", "flagged"), [([6], ["run006"]), (range(6, 13), [])])
+def test_a_tone_that_no_neighbour_has_is_doubted_and_kept(carriers, flagged):
+    def ringing(x):
+        return pulse(0, 0.3, 60, 0.5 + 0.05 * x) + pulse(20, 0.005, 25, -0.5) * (round(12 * x) in carriers)
+
+    catalog = family(ringing, 13)
+    assert [(each.run, each.kind) for each in ws.audit(catalog)] == [(run, "stray-power") for run in flagged]
+    assert not select_runs(catalog, BuildRequest()).left_out

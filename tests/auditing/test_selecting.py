@@ -9,6 +9,7 @@ from generated import GPS, fit_all, in_time, injected, spectra_of
 from pulses import TIMES, family, pulse
 
 import wavesmith as ws
+from wavesmith.auditing.thresholds import LEAST_SCORE_AT_EDGE
 from wavesmith.cli.describe.model import print_model
 from wavesmith.surrogate.model_file import fingerprint
 
@@ -46,6 +47,12 @@ def test_a_fault_is_dropped_only_where_the_others_are_better_predicted_without_i
     model = ws.build(spoilt(captures, 5, hump(0.25)))
     assert not model.provenance["left_out"] and list(model.provenance["doubted"]) == ["run005"]
     assert any("doubt" in each and "run005" in each for each in model.remarks)
+
+
+def test_a_slight_fault_at_the_edge_is_dropped_where_its_harm_is_great():
+    catalog = spoilt(smooth(), 19, hump(0.11))
+    assert ws.audit(catalog)[0].score < LEAST_SCORE_AT_EDGE
+    assert list(ws.build(catalog).provenance["lost_range"]) == ["x"]
 
 
 def test_a_dropped_run_and_the_lost_range_reach_the_file_the_result_and_the_page(tmp_path):
