@@ -9,6 +9,7 @@ from catalog.sign_families import FAMILIES, catalog_of, family, from_lal, signs_
 import wavesmith as ws
 from benchmarks.exotic.catalogs import healthy
 from benchmarks.exotic.known import fringes
+from wavesmith.catalog.standin.writer import write_stand_in
 from wavesmith.waveform.overall_sign import sign_at_black_hole_merger
 
 MARK = [[b"ef51849550a1d8a5bbdd810c7debf0dd839e86dd", b"Overall sign change in complex strain h."]]
@@ -143,7 +144,8 @@ def test_a_negated_run_without_an_opposite_is_doubted(kind, seed, is_negated):
     assert any("could not be checked" in remark for remark in catalog_of(members, signs).remarks)
 
 
-def test_a_rough_family_without_opposites_is_not_refused():
+def test_a_rough_family_is_not_refused(tmp_path):
+    assert {run.sign for run in ws.open_catalog(write_stand_in(tmp_path, unequal_masses=True))} == {1}
     assert {run.sign for run in healthy(fringes, 2003, most_runs=40).catalog} == {1}
 
 

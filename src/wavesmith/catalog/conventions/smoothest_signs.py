@@ -20,8 +20,9 @@ _ALIKE, _NO_DIP = 0.7, 0.55  # a correlation, and a ratio of sizes
 # Among a dozen points, chance alone can give a factor of 20.
 _CLEARLY_SMOOTHER, _SMOOTH, _ROUGH = 40.0, 0.1, 0.25
 _CLEAR_GAIN = 1.5  # in the roughness
-# Otherwise, the given signs are still wrong if the errors of this many points can fall by this factor.
-_WITNESSES, _FAR_SMOOTHER = 3, 20.0
+# Otherwise, the given signs are still wrong if the errors of this many points, and this fraction of all, can
+# fall by this factor. Among fringes, three points in thirty can by chance.
+_WITNESSES, _WITNESS_FRACTION, _FAR_SMOOTHER = 4, 0.15, 20.0
 _UNEXPLAINED, _OPPOSED = 0.05, 0.2  # an error, and a correlation that is weighed by size
 _SMOOTHER = 1.15  # a factor in the errors: other signs that gain it prove nothing, but leave a doubt
 
@@ -66,7 +67,7 @@ def smoothest_signs(
             best = smoothest
     has_opposites = _has_opposites(vectors * best[:, None])
     witnesses = errors(best) > np.maximum(_FAR_SMOOTHER * errors(smoothest), _SMOOTH)
-    if has_opposites and witnesses.sum() >= _WITNESSES:
+    if has_opposites and witnesses.sum() >= max(_WITNESSES, _WITNESS_FRACTION * len(points)):
         return None
     doubted = (errors(best) > _UNEXPLAINED) & has_opposites
     # A faint run, or one beyond a gap, has no opposite. Its sign is doubted if the other would be smoother.
