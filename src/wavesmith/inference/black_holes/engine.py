@@ -21,7 +21,7 @@ from wavesmith.inference.priors import Prior
 from wavesmith.likelihood.coherent_score import CoherentScore
 from wavesmith.likelihood.overlaps.relative_binning import SummaryData
 from wavesmith.sampling.mixture import Mixture
-from wavesmith.sampling.sampler import Draws
+from wavesmith.sampling.sampler import Draws, effective_size
 from wavesmith.sampling.screening import ScreeningSampler
 from wavesmith.sources.approximant import Approximant
 
@@ -30,6 +30,7 @@ _ROUGH_ERROR, _FINE_ERROR, _FINE_ERROR_OF_WHOLE = 0.3, 0.006, 0.002
 _SETTLED_ERROR, _MOST_ERROR = 0.05, 0.2  # in ln L, at the worst of the samples checked
 _EXAMPLES = 32
 _MOST_REGIONS, _MOST_REFINEMENTS = 4, 3
+_FINAL_SLACK = 3.0  # in ln B, so that the scatter between two estimates of it does not ask for more cells
 _PRIOR_PROBES = 600
 _LONGEST_STEPS_S = 0.006  # two steps of a series in time
 
@@ -67,11 +68,12 @@ class BinaryAnalysis:
             region = wider
 
         draws = final_draws(sampler, effective_samples)
-        if not self.source.quick_orders:  # whose posterior may lie elsewhere than its guide's
-            picks = draws.resampled(_EXAMPLES, self.random)
-            errors = overlap_errors(
-                self.source, self.network, target.columns(draws.points[picks], draws.details[picks])
-            )
+        # The posterior may lie elsewhere than its guide's, or than a pilot that had not settled.
+        if not self.source.quick_orders or effective_size(pilot.log_weights) < _EXAMPLES:
+            if np.abs(errors := self._errors(target, draws)).max() > _MOST_ERROR / 2:
+                sampler.target = target = self._refined(sampler.target, region, draws)[0]
+                errors = self._errors(target, draws := final_draws(sampler, effective_samples))
+            wider = wider or _wider(region, target, draws, _FINAL_SLACK)
         posterior = Posterior.of(draws, target.columns, self.network, errors, effective_samples, self.random)
         asked, failed = np.sum(target.made, axis=0).tolist()
         failed_share = self._failed_share(target) if failed else 0.0
@@ -162,6 +164,12 @@ class BinaryAnalysis:
             error /= 2.5
         return target, errors
 
+    def _errors(self, target: BinaryTarget, draws: Draws) -> RealArray:
+        picks = draws.resampled(_EXAMPLES, self.random)
+        return overlap_errors(
+            self.source, self.network, target.columns(draws.points[picks], draws.details[picks])
+        )
+
     def _failed_share(self, target: BinaryTarget) -> float:
         """Of the prior, as far as it was sampled."""
         guide = target.coordinates.guide(np.array([0.5]), np.array([0.4]), np.ones(1))
@@ -182,6 +190,6 @@ class BinaryAnalysis:
         return alone
 
 
-def _wider(region: BankRegion, target: BinaryTarget, draws: Draws) -> BankRegion | None:
+def _wider(region: BankRegion, target: BinaryTarget, draws: Draws, slack: float = 0.0) -> BankRegion | None:
     masses = chirp_masses(target.coordinates.binaries(draws.points)[0])
-    return region.wider(masses, draws.details[:, ARRIVAL], draws.weights, draws.log_evidence)
+    return region.wider(masses, draws.details[:, ARRIVAL], draws.weights, draws.log_evidence + slack)
