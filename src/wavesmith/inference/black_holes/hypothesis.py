@@ -163,7 +163,10 @@ class BlackHoles:
             prior.mass.upper, chirp_mass / chirp_fraction(min(prior.by_name()["mass_ratio"].upper, 3.0))
         )
         highest_hz = self._source.highest_start_hz(heaviest)
-        start_hz = min(network.band_hz[0], math.floor(2 * min(highest_hz, 1e3)) / 2)
+        # The (4,4) mode starts at twice the frequency. It is whole where it is heard, if the segment allows.
+        fitting_hz = chirp_start_hz(scan.lightest_supported(prior) or scan.bank.edges[0], room_s(network))
+        whole_hz = max(network.sensitivity_quantile_hz(_WORTH_SAYING) / 2, fitting_hz)
+        start_hz = math.floor(2 * min(network.band_hz[0], whole_hz, highest_hz)) / 2
         needed_hz = (
             start_hz if self._source.starts_at_f_ref else math.floor(min(highest_hz, DEFAULT_F_REF_HZ))
         )

@@ -19,13 +19,15 @@ from wavesmith.sampling.sampler import fit_to_weights
 
 _SKY_POINTS = 2048  # drawn afresh for each batch of waveforms
 _SKY_COMPONENTS = 8
-# Candidates and picks. Without a sum over the phase, few candidates happen to have the right one.
-_COUNTS, _COUNTS_FOR_WHOLE, _BEFORE_TAUGHT = (128, 16), (1024, 32), 4
+# For each pick. Without a sum over the phase, few candidates happen to have the right one.
+_CANDIDATES, _CANDIDATES_FOR_WHOLE, _BEFORE_TAUGHT = 8, 64, 4
+_FEWEST_PICKS, _MOST_PICKS = 16, 160
+_AIMED_NOISE, _SETTLING_LESSONS = 0.22, 3  # the sum of the terms' squared shares; rounds
 _PHASE_CELLS, _EVEN_PHASES = 64, 0.3
-_DETAILS = 4 + len(Marginal._fields)
+_DETAILS = 5 + len(Marginal._fields)
 _Sky = tuple[RealArray, SkyPoints]  # the quantiles, and the points
 _WHOLE_SKY = Mixture.over_cube(2)
-SKY, ARRIVAL, PSI, MARGINAL = slice(2), 2, 3, slice(4, None)  # the columns of the details
+SKY, ARRIVAL, PSI, NOISE, MARGINAL = slice(2), 2, 3, 4, slice(5, None)  # the columns of the details
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +41,8 @@ class BinaryTarget:
     snr: float
     score: CoherentScore
     sky: Mixture = _WHOLE_SKY  # over the sky's quantiles
+    picks: int = _FEWEST_PICKS
+    lessons: int = 0
     made: list[tuple[int, int]] = field(default_factory=list)  # of each batch: asked for, and failed
 
     group_size = 1
@@ -70,8 +74,10 @@ class BinaryTarget:
             series, made = self._series(summary, batch)
             terms, drawn = self._terms(series, rows_of(batch, made), sky, summary.orders, random)
             pick = (terms + random.gumbel(size=terms.shape)).argmax(axis=1)
-            log_likelihoods[rows[made], 0] = np.logaddexp.reduce(terms, axis=1) + log_weights[made]
+            total = np.logaddexp.reduce(terms, axis=1)
+            log_likelihoods[rows[made], 0] = total + log_weights[made]
             details[rows[made], 0] = drawn[np.arange(len(terms)), pick]
+            details[rows[made], 0, NOISE] = np.exp(2 * (terms - np.nan_to_num(total)[:, None])).sum(axis=1)
         return log_likelihoods, log_priors[:, None], details
 
     def outline(self, cube: RealArray) -> tuple[RealArray, RealArray]:
@@ -82,10 +88,15 @@ class BinaryTarget:
     def taught_by(
         self, details: RealArray, log_weights: RealArray, random: np.random.Generator
     ) -> BinaryTarget:
-        if len(self.frame.tensors) == 1:  # which hardly narrows the sky
-            return self
-        fitted = fit_to_weights(details[:, SKY], log_weights, random, _SKY_COMPONENTS).wrapped(1)
-        return replace(self, sky=Mixture.blend((0.85, fitted), (0.15, _WHOLE_SKY)))
+        """The picks' score cannot see higher modes. Where those are strong, more picks are needed."""
+        picks, sky = self.picks, self.sky
+        if self.lessons >= _SETTLING_LESSONS:
+            noise = details[np.argsort(log_weights)[-100:], NOISE].mean()
+            picks = int(np.clip(picks * noise / _AIMED_NOISE, _FEWEST_PICKS, _MOST_PICKS))
+        if len(self.frame.tensors) > 1:  # one detector hardly narrows the sky
+            fitted = fit_to_weights(details[:, SKY], log_weights, random, _SKY_COMPONENTS).wrapped(1)
+            sky = Mixture.blend((0.85, fitted), (0.15, _WHOLE_SKY))
+        return replace(self, sky=sky, picks=picks, lessons=self.lessons + 1)
 
     def columns(self, cube: RealArray, details: RealArray) -> dict[str, RealArray]:
         """Physical parameters, under Bilby's names."""
@@ -132,7 +143,7 @@ class BinaryTarget:
     ) -> tuple[RealArray, RealArray]:
         """The logs of the terms of each waveform's sum, (waveform, pick); and their details."""
         free_phase, (levels, sky_points) = orders != WHOLE, sky
-        candidates, count = _COUNTS if self.maker.source.orders else _COUNTS_FOR_WHOLE
+        candidates = self.picks * (_CANDIDATES if self.maker.source.orders else _CANDIDATES_FOR_WHOLE)
         candidates *= _BEFORE_TAUGHT if self.sky is _WHOLE_SKY and len(self.frame.tensors) > 1 else 1
         picks = self.score.picks(
             series,
@@ -141,7 +152,7 @@ class BinaryTarget:
             self.frame,
             self.times_s,
             sky_points,
-            (candidates, count),
+            (candidates, self.picks),
             random,
         )
         angles, wanted = self._extrinsic.sky(levels[picks.sky]), picks.log_weights > -np.inf
@@ -149,7 +160,7 @@ class BinaryTarget:
         marginal = self._sums[orders].marginal(series, points, wanted, random)
         if not free_phase:
             marginal = marginal._replace(phase=np.broadcast_to(binaries["phase"][:, None], wanted.shape))
-        details = np.dstack([levels[picks.sky], picks.arrival_s, picks.psi, *marginal])
+        details = np.dstack([levels[picks.sky], picks.arrival_s, picks.psi, 0 * picks.psi, *marginal])
         log_likelihoods = self._extrinsic.within_prior(
             marginal,
             wanted,
