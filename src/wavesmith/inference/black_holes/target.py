@@ -187,8 +187,10 @@ class BinaryTarget:
         heights[made] = (weights[..., None] * np.exp(self.snr * (np.cos(4 * offsets) - 1))).sum(axis=1)
         heights += _EVEN_PHASES * heights.mean(axis=1, keepdims=True) + 1e-30
         cell = (np.log(heights) + random.gumbel(size=heights.shape)).argmax(axis=1)
-        quarters = random.integers(4, size=count) + (cell + random.random(count)) / _PHASE_CELLS
-        return np.pi / 2 * quarters, np.log(heights.mean(axis=1) / heights[np.arange(count), cell])
+        # The guess is best near the trial, which is uniform: so is the quarter turn that is nearest to it.
+        quarters = (cell + random.random(count)) / _PHASE_CELLS
+        quarters += np.rint(trial["phase"] / (np.pi / 2) - quarters)
+        return np.pi / 2 * (quarters % 4), np.log(heights.mean(axis=1) / heights[np.arange(count), cell])
 
     def _columns(self, binaries: Binaries, details: RealArray) -> dict[str, RealArray]:
         return {**binaries} | self._extrinsic.columns(
