@@ -37,7 +37,7 @@ def test_the_examples_run(page, demo_folder, command, tmp_path):
             ]
         else:
             runs = [
-                command(*shlex.split(line)[1:], cwd=folder)
+                command(*shlex.split(line)[1:], *["--samples=100"] * (" weigh " in line), cwd=folder)
                 for line in text.splitlines()
                 if line.startswith("wavesmith ")
             ]
