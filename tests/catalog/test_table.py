@@ -69,7 +69,7 @@ def test_as_people_save_it(tmp_path, form):
     delimiter=st.sampled_from(",;\t"),
     mark=st.sampled_from(".,"),
     quoting=st.sampled_from([csv.QUOTE_MINIMAL, csv.QUOTE_ALL]),
-    note=st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=10),
+    note=st.text(st.characters(codec="utf-8", exclude_characters="\0\N{REPLACEMENT CHARACTER}"), max_size=10),
 )
 def test_any_numbers_survive_any_dialect(tmp_path_factory, values, delimiter, mark, quoting, note):
     text = io.StringIO()

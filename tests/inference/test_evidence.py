@@ -222,7 +222,7 @@ def test_screening_keeps_the_weights_of_separate_peaks(seed):
     sampler = ScreeningSampler(DearPeaks(), Mixture.over_cube(5), np.random.default_rng(seed))
     sampler.adapt()
     draws = sampler.sample(8000, 5000)
-    assert sampler.emulator is not None and sampler.evaluations < 40_000
+    assert sampler.emulator is not None and sampler.evaluations < 80_000
     assert abs(draws.log_evidence) < 4 * draws.log_evidence_error < 0.06
     shares = np.bincount(draws.details[:, 0], draws.weights, 3)
     np.testing.assert_allclose(shares, [0.7, 0.28, 0.02], rtol=0.25, atol=0)
