@@ -59,9 +59,10 @@ class Posterior:
         errors: RealArray,
         effective_samples: int,
         random: np.random.Generator,
+        rows_each: float = ROWS_PER_EFFECTIVE,
     ) -> Posterior:
         """`columns` takes the draws' points and details, which end with a `Marginal`'s fields."""
-        count = round(ROWS_PER_EFFECTIVE * effective_samples)
+        count = round(rows_each * effective_samples)
         picks = draws.resampled(count, random)
         effective = float(count**2 / np.sum(np.bincount(picks) ** 2))
         likeliest = [int(draws.details[:, -1].argmax())]
@@ -148,8 +149,8 @@ def analyse(
         )
 
 
-def final_draws(sampler: Sampler, effective_samples: int) -> Draws:
-    return sampler.sample(round(ROWS_PER_EFFECTIVE * effective_samples), 1.02 * effective_samples)
+def final_draws(sampler: Sampler, effective_samples: int, rows_each: float = ROWS_PER_EFFECTIVE) -> Draws:
+    return sampler.sample(round(rows_each * effective_samples), 1.02 * effective_samples)
 
 
 def lightest_supported(samples: dict[str, RealArray]) -> float | None:

@@ -29,6 +29,7 @@ from wavesmith.sources.approximant import Approximant
 _ROUGH_ERROR, _FINE_ERROR, _FINE_ERROR_OF_WHOLE = 0.3, 0.006, 0.002
 _SETTLED_ERROR, _MOST_ERROR = 0.05, 0.2  # in ln L, at the worst of the samples checked
 _EXAMPLES = 32
+_ROWS_EACH = 2.4  # for an effective sample: more rows lose less in resampling, and cost less than waveforms
 _MOST_REGIONS, _MOST_REFINEMENTS = 4, 3
 _FINAL_SLACK = 3.0  # in ln B, so that the scatter between two estimates of it does not ask for more cells
 _PRIOR_PROBES = 600
@@ -67,14 +68,16 @@ class BinaryAnalysis:
                     break
             region = wider
 
-        draws = final_draws(sampler, effective_samples)
+        draws = final_draws(sampler, effective_samples, _ROWS_EACH)
         # The posterior may lie elsewhere than its guide's, or than a pilot that had not settled.
         if not self.source.quick_orders or effective_size(pilot.log_weights) < _EXAMPLES:
             if np.abs(errors := self._errors(target, draws)).max() > _MOST_ERROR / 2:
                 sampler.target = target = self._refined(sampler.target, region, draws)[0]
-                errors = self._errors(target, draws := final_draws(sampler, effective_samples))
+                errors = self._errors(target, draws := final_draws(sampler, effective_samples, _ROWS_EACH))
             wider = wider or _wider(region, target, draws, _FINAL_SLACK)
-        posterior = Posterior.of(draws, target.columns, self.network, errors, effective_samples, self.random)
+        posterior = Posterior.of(
+            draws, target.columns, self.network, errors, effective_samples, self.random, _ROWS_EACH
+        )
         asked, failed = np.sum(target.made, axis=0).tolist()
         failed_share = self._failed_share(target) if failed else 0.0
         log_bayes_factor = draws.log_evidence - math.log1p(-failed_share)
