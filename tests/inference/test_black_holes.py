@@ -53,6 +53,13 @@ def test_the_likelihood_is_bilbys(result, gw190521):
     assert np.quantile(np.abs(differences(detectors, result, 100, multibanding=True)), 0.95) < 0.1
 
 
+def test_a_published_psd_is_kept_where_the_signal_is(result, model, gw190521):
+    """Virgo's is too low above 860 Hz, which the default band reaches and that of `result` does not."""
+    whole = ws.infer(model, **gw190521, duration=8, samples=100).network
+    heard = whole.frequencies_hz <= 512
+    np.testing.assert_allclose(whole.psd[:, heard], result.network.psd, rtol=1e-9)
+
+
 def test_the_posterior_is_cogwheels(result):
     assert max(divergences(result).values()) < 0.01
 

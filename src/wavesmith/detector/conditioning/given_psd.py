@@ -11,6 +11,7 @@ from wavesmith.detector.conditioning.psd_estimation import running_medians
 MOST_MISMATCH = 3.0  # as a factor in power
 _TOLERATED = 1.25
 _MOST_SENSITIVITY_OFF = 0.3  # the share that may lie in bands beyond MOST_MISMATCH
+_FAINT_SHARE = 0.002  # of an inspiral's SNR squared
 _MOST_LINES_NAMED = 6
 _COULD_PASS_FOR_SIGNAL = 32.0  # a line's excess in the segment is the most ln L that it can give: an SNR of 8
 _BANDS_PER_OCTAVE = 4
@@ -65,6 +66,8 @@ def matched_level(
     usual = float(np.median(logs[matters]))
     usual *= abs(usual) > np.log(_TOLERATED) / 2
     logs = np.where(np.abs(logs - usual) > 2.5 * levels.errors, logs, usual)
+    if shares[off].sum() < _FAINT_SHARE:  # which is no reason to change the PSD where signals are heard
+        logs = np.where(off, np.log(levels.ratios + 1e-300), 0.0)
     scale = np.exp(np.interp(np.log(frequencies_hz), middles, logs))
     # So large a deficit may be a filter's, which would have cut the signal too.
     bands = np.clip(np.searchsorted(levels.edges_hz, frequencies_hz, "right") - 1, 0, len(logs) - 1)

@@ -28,7 +28,7 @@ from wavesmith.sources.approximant import Approximant
 # The SNR of what the nodes miss, which is the scatter that they put on ln L.
 _ROUGH_ERROR, _FINE_ERROR, _FINE_ERROR_OF_WHOLE = 0.3, 0.006, 0.002
 _SETTLED_ERROR, _MOST_ERROR = 0.05, 0.2  # in ln L, at the worst of the samples checked
-_EXAMPLES = 32
+_EXAMPLES, _QUICK_EXAMPLES = 32, 128  # a few waveforms in a hundred have a kink, which the nodes must see
 _ROWS_EACH = 2.4  # for an effective sample: more rows lose less in resampling, and cost less than waveforms
 _MOST_REGIONS, _MOST_REFINEMENTS = 4, 3
 _FINAL_SLACK = 3.0  # in ln B, so that the scatter between two estimates of it does not ask for more cells
@@ -144,7 +144,9 @@ class BinaryAnalysis:
         for _ in range(_MOST_REFINEMENTS):
             summaries = list(rough.summaries)
             for index, cells in enumerate(region.stretches()):
-                if len(rows := np.flatnonzero(stretches == index)[:_EXAMPLES]):
+                if len(
+                    rows := np.flatnonzero(stretches == index)[: _QUICK_EXAMPLES if is_guide else _EXAMPLES]
+                ):
                     summaries[index] = self._summary(maker, region, rows_of(binaries, rows), error)
                 elif not is_guide:
                     summaries[index] = self._summary(
