@@ -53,19 +53,21 @@ def command(*arguments):
 
 
 def main(cogwheel_python):
-    call_s, medians = lal_call_s(), {}
-    print(f"A LAL call takes {duration(call_s)}.")
+    medians = {}
     header("Event", "Command: median (range)", "In LAL calls", "Peak memory", "In Python", "Waveforms")
     with tempfile.TemporaryDirectory() as folder:
         for name, event in (("GW150914", GW150914), ("GW190521", GW190521)):
             line = ("infer", "IMRPhenomXPHM", *event_options(event), "--no-report", "-o", folder)
             python_s, result = [once(lambda: ws.infer("IMRPhenomXPHM", **event)) for _ in range(2)][-1]  # noqa: B023
-            seconds, peaks = np.array([command(*line, "--seed", seed) for seed in range(SEEDS)]).T
+            # The machine's speed drifts, so the unit is timed beside each run.
+            runs = [(lal_call_s(), *command(*line, "--seed", seed), lal_call_s()) for seed in range(SEEDS)]
+            before_s, seconds, peaks, after_s = np.transpose(runs)
+            calls = 2 * seconds / (before_s + after_s)
             medians[name] = np.median(seconds)
             row(
                 name,
                 f"{medians[name]:.1f} s ({seconds.min():.1f} to {seconds.max():.1f})",
-                f"{medians[name] / call_s:.0f} (at most {seconds.max() / call_s:.0f})",
+                f"{np.median(calls):.0f} (at most {calls.max():.0f}), of {duration(np.median(before_s))}",
                 size(peaks.max()),
                 duration(python_s),
                 str(result.settings["waveforms"]),
