@@ -21,6 +21,7 @@ DRAWS = 80_000
 
 def seeds():
     results = [ws.infer("IMRPhenomXPHM", **GW190521, seed=seed) for seed in range(10)]
+    print([(round(each.log_bayes_factor, 3), round(each.log_bayes_factor_error, 3)) for each in results])
     values, errors = np.array([(each.log_bayes_factor, each.log_bayes_factor_error) for each in results]).T
     print(
         f"ten seeds: ln B = {values.mean():.3f}, scatter {values.std(ddof=1):.3f}, quoted {errors.mean():.3f}"
@@ -86,7 +87,7 @@ def plain():
 
 
 def surrogate():
-    model = ws.build(approximant="IMRPhenomTHM", mass_ratio=(1, 4))
+    model = ws.build(approximant="IMRPhenomTHM", mass_ratio=(1, 4), spin=(0, 0))
     first = ws.infer(model, **GW190521, mass=(150, 400), f_min=20)
     second = ws.infer("IMRPhenomTHM", like=first, priors={"a_1": 0, "a_2": 0}, samples=1000)
     assert not ws.bayes_factor(first, second).remarks

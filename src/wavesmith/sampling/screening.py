@@ -27,6 +27,7 @@ _LOCATED = 25  # effective points; with fewer, the emulator would learn the wron
 _FEWEST_TO_LEARN, _MOST_TO_LEARN = 1000, 30_000
 _FIRST_BATCH, _MOST_FOR_EACH = 0.6, 80  # evaluations, for each effective sample that is asked for
 _HEAVIEST = 0.3  # over the root of the effective samples: the most of the weight that one point may hold
+_MOST_TRUNCATION_ERROR = 0.05  # the later batches would have found an island heavier than that
 _DEAREST_CHUNK = 64
 _LEAST_BUDGET = 20_000
 
@@ -42,6 +43,7 @@ class DearTarget(Target, Protocol):
 class ScreeningSampler[Dear: DearTarget](Sampler):
     chunk, round_chunks, components = 256, 6, 8
     rough_components, rough_effective = 3, 25
+    truncation_error = 0.0  # in ln Z: the weight that was cut from the final draws
     target: Dear
 
     def __init__(
@@ -77,6 +79,7 @@ class ScreeningSampler[Dear: DearTarget](Sampler):
             if self.evaluations > budget:
                 return pooled
             if reached >= effective and not unexplored:
+                self.truncation_error = min(float(cut.sum()), _MOST_TRUNCATION_ERROR)
                 return draws
             announce(f"Sampling: {reached:.0f} of {effective:.0f} effective samples")
             size = len(draws.points) * np.clip(

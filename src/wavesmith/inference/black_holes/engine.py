@@ -94,6 +94,7 @@ class BinaryAnalysis:
         posterior = replace(
             posterior,
             log_bayes_factor=log_bayes_factor,
+            log_bayes_factor_error=math.hypot(posterior.log_bayes_factor_error, sampler.truncation_error),
             converged=posterior.converged and not wider and posterior.table_error <= _MOST_ERROR,
             evaluations=sampler.evaluations,
             log_bayes_factors_alone=alone,
