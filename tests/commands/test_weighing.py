@@ -99,11 +99,11 @@ def test_a_long_lived_remnant_is_found_until_a_rival_has_it_too(remnants):
     assert model["log_bayes_factor"] > black_holes["log_bayes_factor"] + 50
 
 
-@given(VERDICTS, VERDICTS, st.floats(-20, 20), st.floats(0, 5), st.booleans())
+@given(VERDICTS, VERDICTS, st.floats(-20, 20), st.floats(0, 5), st.tuples(st.booleans(), st.booleans()))
 def test_a_verdict_is_hard_to_earn(ours, theirs, middle, reach, converged):
     verdict = choice(ours, theirs, middle, middle - reach, middle + reach, converged)
-    assert (verdict == "model") == (ours == "signal" and middle - reach >= 5 and converged)
-    assert (verdict == "black-holes") == (theirs == "signal" and middle + reach <= -5 and converged)
+    assert (verdict == "model") == (ours == "signal" and middle - reach >= 5 and converged[1])
+    assert (verdict == "black-holes") == (theirs == "signal" and middle + reach <= -5 and converged[0])
     assert (verdict == "neither") == ("poor-fit" in (ours, theirs) and "signal" not in (ours, theirs))
     assert verdict not in ("glitch", "noise") or verdict == (ours if middle > 0 else theirs)
 

@@ -113,11 +113,13 @@ def weighing_of(
     whole_band = below.whole_band if below else None
     theirs = whole_band.verdict if whole_band and counted else rival.verdict
     results = [each.result for each in (played.model, *played.rivals)] + ([whole_band] if whole_band else [])
-    converged = all(each.converged or each.verdict in ("glitch", "poor-fit") for each in results)
+    settled = [each.converged or each.verdict in ("glitch", "poor-fit") for each in results]
     difference = model.log_bayes_factor - rival.log_bayes_factor
     fit = model.max_log_likelihood_ratio - rival.max_log_likelihood_ratio
     return Weighing(
-        verdict=choice(model.verdict, theirs, difference - counted, low, high, converged),
+        verdict=choice(
+            model.verdict, theirs, difference - counted, low, high, (settled[0], all(settled[1:]))
+        ),
         log_bayes_factor=difference - counted,
         log_bayes_factor_error=math.hypot(
             model.log_bayes_factor_error,
@@ -137,7 +139,7 @@ def weighing_of(
             "model_has_inspiral": orbits,
             "fitted_again": whole_band is not None,
         },
-        converged=converged,
+        converged=all(settled),
         synthetic=any(each.synthetic for each in results),
         caveats=[*remarks, *_caveats(model, rival)],
         settings={
@@ -154,12 +156,17 @@ def weighing_of(
 
 
 def choice(
-    ours: str | None, theirs: str | None, log_bayes_factor: float, low: float, high: float, converged: bool
+    ours: str | None,
+    theirs: str | None,
+    log_bayes_factor: float,
+    low: float,
+    high: float,
+    converged: tuple[bool, bool],
 ) -> Choice:
-    """From both sides' verdicts. A rival that has not converged may have missed its best fit."""
-    if ours == "signal" and low >= DECISIVE and converged:
+    """From both sides' verdicts. A side that has not converged may lack its best fit, so cannot lose."""
+    if ours == "signal" and low >= DECISIVE and converged[1]:
         return "model"
-    if theirs == "signal" and high <= -DECISIVE and converged:
+    if theirs == "signal" and high <= -DECISIVE and converged[0]:
         return "black-holes"
     if "signal" in (ours, theirs):
         return "undecided"
