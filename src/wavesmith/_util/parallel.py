@@ -16,6 +16,7 @@ _MOST_THREADS = 8  # the tasks are short: more threads only queue for the interp
 _ALONE = ContextVar("one thread", default=False)
 _WATCH_EVERY_S = 0.2
 _ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+_WORKER_GROWTH = {"LOKY_MAX_MEMORY_LEAK_SIZE": "2e9"}  # bytes; loky takes our libraries' caches for a leak
 
 
 def thread_count() -> int:
@@ -41,7 +42,11 @@ def process_pool(workers: int, silent: bool = False) -> Iterator[Executor]:
     from loky import ProcessPoolExecutor
 
     pool = ProcessPoolExecutor(
-        workers, timeout=10, env=_ONE_THREAD, initializer=_end_with_parent, initargs=(os.getpid(), silent)
+        workers,
+        timeout=10,
+        env=_ONE_THREAD | _WORKER_GROWTH,
+        initializer=_end_with_parent,
+        initargs=(os.getpid(), silent),
     )
     try:
         yield pool

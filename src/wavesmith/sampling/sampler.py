@@ -128,7 +128,7 @@ class Sampler:
 
     chunk = 3072  # points with one random stream, so that the result does not depend on the cores
     round_chunks, components = _ROUND_CHUNKS, _COMPONENTS
-    rough_components, rough_effective = 6, 80
+    rough_components, rough_effective, rough_rounds = 6, 80, _MOST_ROUNDS
 
     def __init__(
         self, target: Target, guide: Mixture, random: np.random.Generator, start: Mixture | None = None
@@ -157,7 +157,9 @@ class Sampler:
         """To about a tenth, from small rounds and a simple proposal."""
         self.components = self.rough_components
         rounds = [self._draw(_ROUGH_CHUNKS, one_per_group=False)]
-        while effective_size(rounds[-1].log_weights) < self.rough_effective and len(rounds) < _MOST_ROUNDS:
+        while (
+            effective_size(rounds[-1].log_weights) < self.rough_effective and len(rounds) < self.rough_rounds
+        ):
             self._refit(rounds[-3:])
             rounds.append(self._draw(_ROUGH_CHUNKS, one_per_group=False))
         return rounds[-1].log_evidence

@@ -42,7 +42,7 @@ class DearTarget(Target, Protocol):
 
 class ScreeningSampler[Dear: DearTarget](Sampler):
     chunk, round_chunks, components = 256, 6, 8
-    rough_components, rough_effective = 3, 25
+    rough_components, rough_effective, rough_rounds = 3, 25, 10
     truncation_error = 0.0  # in ln Z: the weight that was cut from the final draws
     target: Dear
 

@@ -18,7 +18,9 @@ from wavesmith.inference.black_holes.region import BankRegion
 from wavesmith.inference.black_holes.target import ARRIVAL, BinaryTarget
 from wavesmith.inference.black_holes.waveforms import Binaries, WaveformMaker, chirp_masses, rows_of
 from wavesmith.inference.priors import Prior
+from wavesmith.inference.verdict import judge
 from wavesmith.likelihood.coherent_score import CoherentScore
+from wavesmith.likelihood.overlaps.exact import detector_strain
 from wavesmith.likelihood.overlaps.relative_binning import SummaryData
 from wavesmith.sampling.mixture import Mixture
 from wavesmith.sampling.sampler import Draws, effective_size
@@ -32,6 +34,8 @@ _EXAMPLES, _QUICK_EXAMPLES = 32, 128  # a few waveforms in a hundred have a kink
 _ROWS_EACH = 2.4  # for an effective sample: more rows lose less in resampling, and cost less than waveforms
 _MOST_REGIONS, _MOST_REFINEMENTS = 4, 3
 _FINAL_SLACK = 3.0  # in ln B, so that the scatter between two estimates of it does not ask for more cells
+_SETTLED_PILOT = 150  # effective points
+_PILOT_SHORTFALL, _CLEARLY_LEFT = 4.0, 7.5  # by which its ln B may be low; and sigma in its residual
 _PRIOR_PROBES = 600
 _LONGEST_STEPS_S = 0.006  # two steps of a series in time
 
@@ -59,6 +63,8 @@ class BinaryAnalysis:
             rough = self._rough_target(region)
             sampler = ScreeningSampler(rough, region.guide(), self.random)
             pilot = sampler.adapt()
+            if each_alone and (unfitted := self._if_unfitted(rough, sampler, pilot, effective_samples)):
+                return unfitted
             if not ((wider := _wider(region, rough, pilot)) and regions_left):
                 target, errors = self._refined(sampler.target, region, pilot)
                 sampler.target = target
@@ -101,6 +107,36 @@ class BinaryAnalysis:
             scan_peaks=self.scan.peaks,
         )
         return BinaryPosterior(posterior, asked, failed, failed_share)
+
+    def _if_unfitted(
+        self, rough: BinaryTarget, sampler: ScreeningSampler, pilot: Draws, samples: int
+    ) -> BinaryPosterior | None:
+        """The pilot as it stands, where it has stalled on what is clearly no binary. Such a posterior is a
+        scatter of islands: it would take an hour to sample, and the verdict says that it means little.
+        """
+        if not self.source.quick_orders or effective_size(pilot.log_weights) > _SETTLED_PILOT:
+            return None
+        posterior = Posterior.of(
+            pilot, rough.columns, self.network, self._errors(rough, pilot), samples, self.random
+        )
+        alone = (
+            self._alone(rough, sampler) if len(self.network.detectors) > 1 else np.array([pilot.log_evidence])
+        )
+        fit = detector_strain(self.source, self.network, posterior.best_fit)
+        judged = judge(self.network, fit, pilot.log_evidence + _PILOT_SHORTFALL, alone)
+        if judged["verdict"] != "glitch" and not (
+            judged["residual"] and judged["residual"]["sigma"] > _CLEARLY_LEFT
+        ):
+            return None
+        posterior = replace(
+            posterior,
+            converged=False,
+            evaluations=sampler.evaluations,
+            log_bayes_factors_alone=alone,
+            scan_peaks=self.scan.peaks,
+        )
+        asked, failed = np.sum(rough.made, axis=0).tolist()
+        return BinaryPosterior(posterior, asked, failed, 0.0)
 
     @cached_property
     def _snr(self) -> float:

@@ -15,7 +15,7 @@ from wavesmith.likelihood.coherent_score import CoherentScore, SkyPoints
 from wavesmith.likelihood.extrinsic import ExtrinsicSum, Marginal
 from wavesmith.likelihood.overlaps.relative_binning import OverlapSeries, SummaryData, pattern_of
 from wavesmith.sampling.mixture import Mixture
-from wavesmith.sampling.sampler import fit_to_weights
+from wavesmith.sampling.sampler import effective_size, fit_to_weights
 
 _SKY_POINTS = 2048  # drawn afresh for each batch of waveforms
 _SKY_COMPONENTS = 8
@@ -23,6 +23,7 @@ _SKY_COMPONENTS = 8
 _CANDIDATES, _CANDIDATES_FOR_WHOLE, _BEFORE_TAUGHT = 8, 64, 4
 _FEWEST_PICKS, _MOST_PICKS = 16, 160
 _AIMED_NOISE, _SETTLING_LESSONS = 0.22, 3  # the sum of the terms' squared shares; rounds
+_LOCATED = 12  # effective points; with fewer, the picks are not what holds the sampler back
 _PHASE_CELLS, _EVEN_PHASES = 64, 0.3
 _DETAILS = 5 + len(Marginal._fields)
 _Sky = tuple[RealArray, SkyPoints]  # the quantiles, and the points
@@ -90,7 +91,7 @@ class BinaryTarget:
     ) -> BinaryTarget:
         """The picks' score cannot see higher modes. Where those are strong, more picks are needed."""
         picks, sky = self.picks, self.sky
-        if self.lessons >= _SETTLING_LESSONS:
+        if self.lessons >= _SETTLING_LESSONS and effective_size(log_weights) > _LOCATED:
             noise = details[np.argsort(log_weights)[-100:], NOISE].mean()
             picks = int(np.clip(picks * noise / _AIMED_NOISE, _FEWEST_PICKS, _MOST_PICKS))
         if len(self.frame.tensors) > 1:  # one detector hardly narrows the sky

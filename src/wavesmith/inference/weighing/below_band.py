@@ -50,7 +50,9 @@ def below_band(contest: Contest, played: Round, shared: Entry) -> BelowBand | No
     scanned = scan_bank(whole, prior).log_evidence(prior) - scan_bank(result.network, prior).log_evidence(
         prior
     )
-    if effective_size(values) < _SOUND or scanned > gain + _UNEXPECTED:
+    verdicts = {result.verdict, played.model.result.verdict}
+    in_doubt = "signal" in verdicts and effective_size(values) < _SOUND
+    if in_doubt or (scanned > gain + _UNEXPECTED and ("signal" in verdicts or "glitch" not in verdicts)):
         # Where the shared band holds little, it cannot say at which masses the rest lies.
         choices = {} if result.verdict == "signal" else wide
         again = shared.again(choices, FEW_SAMPLES, whole).result

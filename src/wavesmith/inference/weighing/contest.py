@@ -163,12 +163,14 @@ def _at_all_masses(
         priors, key=lambda name: scan.log_evidence(priors[name]) + _CONTENDING * (name == "shared")
     )
     least = max(scan.log_evidence(priors[likeliest]) - _CONTENDING, _WORTH_TRYING)
-    entries = []
-    for name, choices in ranges.items():
+    entries: list[Entry] = []
+    for name in sorted(ranges, key=lambda each: each != likeliest):
+        if entries and entries[0].result.verdict == "glitch":
+            break
         if name == likeliest or scan.log_evidence(priors[name], hopeful=True) > least:
             samples = settings["samples"] if name == likeliest else min(FEW_SAMPLES, settings["samples"])
-            result = _tested(rival, network, choices, True, {**settings, "samples": samples})
-            entries.append(Entry(rival, choices, result, name))
+            result = _tested(rival, network, ranges[name], True, {**settings, "samples": samples})
+            entries.append(Entry(rival, ranges[name], result, name))
     return entries
 
 
