@@ -133,6 +133,19 @@ def test_other_approximants_give_bilbys_waves(name, f_min, data, monkeypatch):
         )
 
 
+@pytest.mark.parametrize("name", ["IMRPhenomXO4a", "IMRPhenomTHM", "IMRPhenomTPHM"])
+def test_the_orders_that_are_solved_for_give_the_wave_at_another_phase(name):
+    source, frequencies = Approximant(name, 15.0, 10.0), np.arange(20, 150, 0.25)
+    binary = ALIGNED | TILTED | {"total_mass": 220.0, "theta_jn": 1.0, "phase": 0.0}
+    binary = {key: binary[key] for key in ("total_mass", "theta_jn", "phase", *source.space.names)}
+    parts = source.model.batch(
+        {key: np.array([each]) for key, each in binary.items()}, frequencies, source.orders, 0.25
+    )
+    summed = np.tensordot(np.exp(1.1j * np.array(source.orders)), parts[0], 1)
+    whole = source.model.on_even_grid(binary | {"phase": 1.1}, frequencies, 0.25) * 1e21
+    assert np.linalg.norm(summed - whole) < 2e-3 * np.linalg.norm(whole)
+
+
 @pytest.mark.parametrize(
     ("name", "choices"),
     [

@@ -30,7 +30,7 @@ _SURROGATE_START_MF = 0.0065
 _DATA_FILES = {"NRSur7dq2": "NRSur7dq2.h5", "NRSur7dq4": "NRSur7dq4_v1.0.h5"}
 _PROBE = {"total_mass": 150.0, "mass_ratio": 1.8, "theta_jn": 1.0, "phase": 0.9, "chi_1": 0.4, "chi_2": -0.2}
 _PROBE_TILTED = {"a_1": 0.7, "a_2": 0.5, "tilt_1": 1.2, "tilt_2": 2.0, "phi_12": 1.0, "phi_jl": 0.7}
-_SILENT, _MOST_ORDERS = 1e-3, 7
+_SILENT, _MOST_ORDERS = 2.5e-3, 10
 _PROBED_HZ = np.arange(20.0, 150.0, 2.0)
 
 
@@ -129,7 +129,8 @@ class Approximant:
         if self.quick_orders:
             return self.quick_orders
         heard = [m for m, size in self._harmonics.items() if size > _SILENT * max(self._harmonics.values())]
-        return tuple(heard) if len(heard) <= _MOST_ORDERS else None
+        # A short wave that is made in time spills into negative orders.
+        return tuple(range(heard[0], heard[-1] + 1)) if heard[-1] - heard[0] < _MOST_ORDERS else None
 
     @property
     def phase_sense(self) -> int:
