@@ -4,6 +4,7 @@ import json
 import shlex
 import shutil
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -178,3 +179,13 @@ def test_a_bad_row_says_why(tmp_path, text, message):
 def test_bad_requests_are_named(model, options, message):
     with pytest.raises(ws.InputError, match=message):
         ws.weigh(model, **options)
+
+
+def test_a_stored_weighing_opens_whole():
+    folder = Path(__file__).parents[1] / "stored" / "weighing-1"
+    weighing, stored = ws.load_weighing(folder), json.loads((folder / "summary.json").read_text())
+    assert weighing.summary == {key: each for key, each in stored.items() if not key.endswith("version")}
+    assert weighing.black_holes.of_approximant and len(weighing.black_holes.posterior["chi_p"]) == 240
+    assert ws.bayes_factor(weighing.model, weighing.black_holes).log_bayes_factor == pytest.approx(
+        -5.4, abs=0.05
+    )
