@@ -47,7 +47,8 @@ def matched_level(
     """The PSD, scaled to the strain if the two differ by more than chance in a band that matters."""
     gathered = np.cumsum(frequencies_hz ** (-7 / 3) / psd)
     shares = np.diff(np.interp(levels.edges_hz, frequencies_hz, gathered / gathered[-1]))
-    factors = np.abs(np.log(levels.ratios + 1e-300))
+    logs = np.log(levels.ratios + 1e-300)
+    factors = np.abs(logs)
     far = factors > np.maximum(np.log(MOST_MISMATCH), 5 * levels.errors)
     in_strain = shares / (levels.ratios + 1e-30)
     shares = np.maximum(shares, in_strain / in_strain.sum())  # by the PSD, or by the noise as it is
@@ -61,13 +62,13 @@ def matched_level(
     if not off.any():
         return psd, []
     middles = np.log(levels.edges_hz[1:] * levels.edges_hz[:-1]) / 2
-    # Each band's own level is noisy, so it is used only where it stands out from the usual one.
-    logs = np.log(levels.ratios + 1e-300)
-    usual = float(np.median(logs[matters]))
-    usual *= abs(usual) > np.log(_TOLERATED) / 2
-    logs = np.where(np.abs(logs - usual) > 2.5 * levels.errors, logs, usual)
     if shares[off].sum() < _FAINT_SHARE:  # which is no reason to change the PSD where signals are heard
-        logs = np.where(off, np.log(levels.ratios + 1e-300), 0.0)
+        logs = np.where(off, logs, 0.0)
+    else:
+        # Each band's own level is noisy, so it is used only where it stands out from the usual one.
+        usual = float(np.median(logs[matters]))
+        usual *= abs(usual) > np.log(_TOLERATED) / 2
+        logs = np.where(np.abs(logs - usual) > 2.5 * levels.errors, logs, usual)
     scale = np.exp(np.interp(np.log(frequencies_hz), middles, logs))
     # So large a deficit may be a filter's, which would have cut the signal too.
     bands = np.clip(np.searchsorted(levels.edges_hz, frequencies_hz, "right") - 1, 0, len(logs) - 1)

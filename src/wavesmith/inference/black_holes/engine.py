@@ -181,9 +181,8 @@ class BinaryAnalysis:
         for _ in range(_MOST_REFINEMENTS):
             summaries = list(rough.summaries)
             for index, cells in enumerate(region.stretches()):
-                if len(
-                    rows := np.flatnonzero(stretches == index)[: _QUICK_EXAMPLES if is_guide else _EXAMPLES]
-                ):
+                rows = np.flatnonzero(stretches == index)[: _QUICK_EXAMPLES if is_guide else _EXAMPLES]
+                if len(rows):
                     summaries[index] = self._summary(maker, region, rows_of(binaries, rows), error)
                 elif not is_guide:
                     summaries[index] = self._summary(
